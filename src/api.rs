@@ -1,0 +1,96 @@
+//! The library's public interface.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::analysis::Wanted;
+use crate::answer::summary;
+use crate::error::Error;
+use crate::import::Settings;
+use crate::input::Job;
+use crate::model::notice::Notice;
+use crate::profile::{Profile, TIMED};
+use crate::render::json;
+use crate::report::Value;
+
+/// What `hvd-trace summarize` says of a job.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    span: Duration,
+    communication: Option<Duration>,
+    world_size: Option<u32>,
+    stragglers: Vec<u32>,
+    findings: Vec<Notice>,
+    warnings: Vec<Notice>,
+    json: String,
+}
+
+/// Summarizes one job: a Horovod timeline, PyTorch profiler traces of its ranks, or their folder.
+///
+/// # Errors
+/// If a path cannot be read, or holds nothing usable. Damage is no error: see [`Summary::warnings`].
+pub fn summarize<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Result<Summary, Error> {
+    let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+    if paths.is_empty() {
+        return Err(Error::usage("no path was given"));
+    }
+    let profile = Profile::load(&mut Job::open(&paths, &TIMED)?, &Settings::default(), Wanted::summary())?;
+    let (report, mut json) = (summary::report(&profile), Vec::new());
+    json::write(&report, None, &mut json).map_err(|error| Error::write("memory", error))?;
+    let duration = |nanos: i64| Duration::from_nanos(nanos.unsigned_abs());
+    let communication = report.fields.iter().find_map(|field| match field {
+        ("communication_us", Value::Time(nanos)) => Some(duration(*nanos)),
+        _ => None,
+    });
+    Ok(Summary {
+        span: duration(profile.span),
+        communication,
+        world_size: profile.world,
+        stragglers: profile.judge_stragglers().stragglers,
+        findings: report.findings.clone(),
+        warnings: report.warnings.clone(),
+        json: String::from_utf8_lossy(&json).into_owned(),
+    })
+}
+
+fn pairs(notices: &[Notice]) -> impl Iterator<Item = (&str, &str)> {
+    notices.iter().map(|notice| (notice.code, notice.message.as_str()))
+}
+
+impl Summary {
+    /// From the first event to the last; for PyTorch, on the rank where that is longest.
+    pub fn span(&self) -> Duration {
+        self.span
+    }
+
+    /// The wall time of all operations. For PyTorch it is the mean over ranks and includes
+    /// waiting, and it is unknown if only launches were recorded.
+    pub fn communication(&self) -> Option<Duration> {
+        self.communication
+    }
+
+    /// The number of ranks, if the trace tells.
+    pub fn world_size(&self) -> Option<u32> {
+        self.world_size
+    }
+
+    /// The ranks that are late more often than chance gives, ascending. Empty on thin evidence.
+    pub fn stragglers(&self) -> &[u32] {
+        &self.stragglers
+    }
+
+    /// What is worth acting on, most time at stake first: a stable code and a message for each.
+    pub fn findings(&self) -> impl Iterator<Item = (&str, &str)> {
+        pairs(&self.findings)
+    }
+
+    /// What was wrong with the input: a stable code and a message for each.
+    pub fn warnings(&self) -> impl Iterator<Item = (&str, &str)> {
+        pairs(&self.warnings)
+    }
+
+    /// Every figure, exactly as `hvd-trace summarize --format json` prints it.
+    pub fn json(&self) -> &str {
+        &self.json
+    }
+}

@@ -1,0 +1,108 @@
+//! Numbers from their decimal text, without a detour through floating point.
+
+use crate::limits;
+use crate::model::Nanos;
+
+const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+
+/// The value and count of the leading digits in eight bytes.
+#[inline(always)]
+pub fn up_to_8_digits(bytes: [u8; 8]) -> (u64, usize) {
+    let values = u64::from_le_bytes(bytes) ^ 0x3030_3030_3030_3030;
+    let others = (values.wrapping_add(0x7676_7676_7676_7676) | values) & 0x8080_8080_8080_8080;
+    let count = others.trailing_zeros() as usize / 8;
+    let digits = values.checked_shl(64 - 8 * count as u32).unwrap_or(0);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, count)
+}
+
+/// The value and count of the leading digits in sixteen bytes.
+#[inline(always)]
+pub fn up_to_16_digits(first: [u8; 8], second: [u8; 8]) -> (u64, usize) {
+    let (high, count) = up_to_8_digits(first);
+    if count < 8 {
+        return (high, count);
+    }
+    let (low, more) = up_to_8_digits(second);
+    (high * POWERS[more] + low, 8 + more)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BadNumber {
+    Malformed,
+    TooLarge,
+}
+
+/// Microseconds such as `12`, `1712195495519689.047`, `1.5e3` or `"12"`, as nanoseconds.
+pub fn nanos(text: &[u8]) -> Result<Nanos, BadNumber> {
+    scaled(text, 3)
+}
+
+pub fn integer(text: &[u8]) -> Option<i64> {
+    scaled(text, 0).ok()
+}
+
+/// The number times ten to the `power`, rounded to the nearest integer.
+fn scaled(text: &[u8], mut power: i32) -> Result<i64, BadNumber> {
+    let text = super::members::unquoted(text).unwrap_or(text);
+    let (negative, text) = text.strip_prefix(b"-").map_or((false, text), |rest| (true, rest));
+    let (mut value, mut digits, mut in_fraction) = (0_u64, 0, false);
+    for (at, &byte) in text.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' if value < u64::MAX / 10 - 9 => {
+                value = value * 10 + u64::from(byte - b'0');
+                power -= i32::from(in_fraction);
+                digits += 1;
+            }
+            b'0'..=b'9' => power += i32::from(!in_fraction),
+            b'.' if !in_fraction => in_fraction = true,
+            b'e' | b'E' => {
+                let exponent = str::from_utf8(&text[at + 1..]).ok().and_then(|e| e.parse::<i32>().ok());
+                power = power.saturating_add(exponent.ok_or(BadNumber::Malformed)?);
+                break;
+            }
+            _ => return Err(BadNumber::Malformed),
+        }
+    }
+    if digits == 0 {
+        return Err(BadNumber::Malformed);
+    }
+    let factor = 10_u64.checked_pow(power.unsigned_abs());
+    let size = match power {
+        0.. => value.saturating_mul(factor.unwrap_or(u64::MAX)),
+        _ => factor.map_or(0, |factor| value / factor + u64::from(value % factor >= factor / 2)),
+    };
+    let size = i64::try_from(size).ok().filter(|&size| size <= limits::TIMESTAMP).ok_or(BadNumber::TooLarge)?;
+    Ok(if negative { -size } else { size })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn decimals_are_exact() {
+        assert_eq!(nanos(b"1712195495519689.047"), Ok(1_712_195_495_519_689_047));
+        assert_eq!(nanos(b"1.410488741507e+12"), Ok(1_410_488_741_507_000));
+        assert_eq!(nanos(b"0.30000000000000004441"), Ok(300));
+        assert_eq!(nanos(b"\"-2.0006\""), Ok(-2_001));
+        assert_eq!(nanos(b"1e300"), Err(BadNumber::TooLarge));
+        assert_eq!(nanos(b"NaN"), Err(BadNumber::Malformed));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(512))]
+
+        #[test]
+        fn sixteen_bytes_at_once_agree_with_one_at_a_time(digits in "[0-9]{0,16}", rest: [u8; 16]) {
+            let text = [digits.as_bytes(), &rest].concat();
+            let count = text[..16].iter().take_while(|byte| byte.is_ascii_digit()).count();
+            let value = str::from_utf8(&text[..count]).unwrap().parse().unwrap_or(0);
+            let halves = (text[..8].try_into().unwrap(), text[8..16].try_into().unwrap());
+            prop_assert_eq!(up_to_16_digits(halves.0, halves.1), (value, count));
+        }
+    }
+}

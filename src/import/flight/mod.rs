@@ -1,0 +1,108 @@
+//! PyTorch flight-recorder dumps: one file for each rank, as pickle or JSON.
+
+mod dump;
+mod entries;
+mod json;
+mod pickle;
+mod tree;
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use regex::Regex;
+
+use super::Settings;
+use crate::error::{Error, Result};
+use crate::input::{Job, Source};
+use crate::limits;
+use crate::model::notice::Notice;
+use crate::model::progress::{JobProgress, RankProgress};
+use crate::model::{Rank, units};
+
+/// A dump does not hold its rank; only its file's name does.
+fn rank_in_name(name: &str) -> Option<Rank> {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let called_rank = r"(?i)^.*rank[_.-]?([0-9]+)(?:$|[_. -][^0-9])";
+        [called_rank, r"([0-9]+)[^0-9]*$"].map(|text| Regex::new(text).expect("the patterns are constant and valid"))
+    });
+    let name = Path::new(name).file_name()?.to_string_lossy();
+    let found = PATTERNS.iter().find_map(|pattern| pattern.captures(&name))?;
+    found[1].parse().ok().filter(|&rank| rank < limits::RANKS)
+}
+
+fn read_one(source: &Source, settings: &Settings, members: &dump::MemberLists) -> Result<RankProgress> {
+    let mut bytes = Vec::with_capacity(source.length().unwrap_or(0).min(limits::DUMP_BYTES) as usize + 1);
+    let mut content = source.open(&settings.progress)?.take(limits::DUMP_BYTES + 1);
+    content.read_to_end(&mut bytes).map_err(|error| Error::read(&source.name, error))?;
+    let progress = match bytes.first() {
+        _ if bytes.len() as u64 > limits::DUMP_BYTES => {
+            Err(format!("a dump may have at most {}", units::bytes(limits::DUMP_BYTES)))
+        }
+        Some(0x80) => pickle::parse(&bytes).and_then(|tree| dump::progress(tree.root(), members)),
+        _ => json::parse(&bytes).and_then(|tree| dump::progress(tree.root(), members)),
+    };
+    progress.map_err(|reason| Error::unusable(&source.name, reason))
+}
+
+pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)> {
+    let members = dump::MemberLists::default();
+    let dumps: Vec<_> = job.sources.par_iter().map(|source| read_one(source, settings, &members)).collect();
+    let (mut progress, mut warnings, mut errors) = (JobProgress::default(), Vec::new(), Vec::new());
+    for (source, dump) in job.sources.iter().zip(dumps) {
+        let rank = rank_in_name(&source.name);
+        match (dump, rank) {
+            (Ok(dump), Some(rank)) => progress.ranks.push(RankProgress { rank, ..dump }),
+            (Ok(dump), None) if job.sources.len() == 1 => {
+                progress.ranks.push(dump);
+                let message = "A dump's rank is only in its file's name, and this one has none: it is shown as rank 0.";
+                warnings.push(Notice::new("no_rank", message));
+            }
+            (Ok(_), None) => errors.push(Error::unusable(&source.name, "its name does not end in a rank; rename it")),
+            (Err(error), _) => {
+                progress.unreadable.extend(rank);
+                errors.push(error);
+            }
+        }
+    }
+    if progress.ranks.is_empty() {
+        return Err(errors.swap_remove(0));
+    }
+    // An empty or overwritten file that is named like the dumps is one of them.
+    let pattern = |source: &Source| source.name.replace(|letter: char| letter.is_ascii_digit(), "");
+    let like_dumps = job.strays.iter().filter(|stray| pattern(stray) == pattern(&job.sources[0]));
+    progress.unreadable.extend(like_dumps.filter_map(|stray| rank_in_name(&stray.name)));
+    if let Some(first) = errors.first() {
+        let message = format!("Skipped {} that cannot be read, first {first}", units::counted(errors.len(), "dump"));
+        warnings.push(Notice::new("unreadable_file", message).as_damage());
+    }
+
+    progress.ranks.sort_by_key(|rank| rank.rank);
+    let mut doubled: Vec<Rank> =
+        progress.ranks.windows(2).filter(|pair| pair[0].rank == pair[1].rank).map(|pair| pair[0].rank).collect();
+    doubled.dedup();
+    if !doubled.is_empty() {
+        let reason = format!(
+            "several dumps are named for {}. Dumps of different moments or jobs would blame the wrong rank: give \
+             one dump for each rank, with the global rank at the end of its name.",
+            units::ranks(&doubled),
+        );
+        return Err(Error::unusable(&job.name, reason));
+    }
+    progress.unreadable.sort_unstable();
+    progress.settle_world(settings.world_size);
+    Ok((progress, warnings))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::rank_in_name;
+
+    #[test]
+    fn the_rank_is_the_last_number_unless_another_is_called_rank() {
+        let names =
+            ["run7/nccl_trace_rank_12", "dump_node7_3", "rank_2.json.gz", "rank5_host12.pkl", "trace", "t_1798191246"];
+        assert_eq!(names.map(rank_in_name), [Some(12), Some(3), Some(2), Some(5), None, None]);
+    }
+}

@@ -1,0 +1,89 @@
+//! Puts events on a clock that starts at zero and never goes back.
+
+use super::event::{Event, Kind, UNTIMED};
+use crate::chrome::framing::Mark;
+use crate::limits;
+use crate::model::Nanos;
+use crate::model::damage::{Damage, DamageLog};
+
+/// How many events are looked at to tell a stray timestamp from a new start.
+pub const LOOKAHEAD: usize = 16;
+
+pub struct Clock {
+    pub now: Nanos,
+    /// The timestamp, as written, that `now` stands for. The maximum until a run's first event.
+    written: Nanos,
+    /// The first event's timestamp as written.
+    pub origin: Option<Nanos>,
+}
+
+impl Clock {
+    pub fn new() -> Self {
+        Self { now: 0, written: Nanos::MAX, origin: None }
+    }
+
+    /// The next event follows on from the last, whatever its timestamp.
+    pub fn restart(&mut self) {
+        self.written = Nanos::MAX;
+    }
+
+    /// Takes an event that lies between its neighbours, as nearly all do.
+    #[inline(always)]
+    pub fn advance(&mut self, time: Nanos, next: Nanos) -> bool {
+        let now = self.now.wrapping_add(time.wrapping_sub(self.written));
+        let ordinary = (self.written <= time) & (time <= next) & (now as u64 <= limits::TRACE_LENGTH as u64);
+        if ordinary {
+            (self.now, self.written) = (now, time);
+        }
+        ordinary
+    }
+
+    /// Takes any other timed event, and says whether it can be used.
+    #[cold]
+    pub fn repair(&mut self, event: &Event, ahead: &[Event], is_quiet: bool, damage: &mut DamageLog) -> bool {
+        let same_run = ahead.iter().take(LOOKAHEAD).take_while(|event| !starts_run(event));
+        let ahead: Vec<Nanos> = same_run.map(|event| event.time).filter(|&time| time != UNTIMED).collect();
+        let begins = matches!(event.kind, Kind::Begin | Kind::BeginUnknown);
+        let all_before = |time: Nanos| !ahead.is_empty() && ahead.iter().take(3).all(|&next| next < time);
+        if self.written == Nanos::MAX {
+            let is_stray = all_before(event.time);
+            if is_stray {
+                damage.note(Damage::TimeBackwards, event.offset);
+            }
+            self.written = if is_stray { ahead[0] } else { event.time };
+            self.origin.get_or_insert(self.written);
+            return true;
+        }
+        let resumes = ahead.iter().copied().find(|&time| time >= self.written);
+        let mut time = event.time;
+        let is_stray = if time < self.written {
+            let starts_over = is_quiet && begins && ahead.first().is_some_and(|&next| next < self.written);
+            if starts_over || resumes.is_none() && !ahead.is_empty() {
+                damage.note(Damage::TimeBackwards, event.offset);
+                self.written = time;
+                return true;
+            }
+            true
+        } else {
+            ahead.first().is_some_and(|&next| next >= self.written) && all_before(time)
+        };
+        if is_stray {
+            damage.note(Damage::TimeBackwards, event.offset);
+            // Either way its span gets the shortest length that the neighbours allow.
+            time = resumes.filter(|_| begins).unwrap_or(self.written);
+        }
+        let usable = self.advance(time, Nanos::MAX);
+        if !usable {
+            damage.note(Damage::OverLimit, event.offset);
+            if !all_before(time) && !ahead.is_empty() {
+                // The clock leapt for good: carry on from the next event.
+                self.restart();
+            }
+        }
+        usable
+    }
+}
+
+fn starts_run(event: &Event) -> bool {
+    matches!(event.kind, Kind::Header | Kind::Mark(Mark::Open))
+}

@@ -1,0 +1,82 @@
+//! Decoded events, as small as the ordered stage can take them.
+
+use crate::chrome::framing::Mark;
+use crate::model::damage::Damage;
+use crate::model::labels::Label;
+use crate::model::{Nanos, tensor_bytes};
+
+pub const UNTIMED: Nanos = Nanos::MIN;
+pub const UNKNOWN: u64 = u64::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
+pub enum Kind {
+    /// `value` is the label.
+    Begin,
+    End,
+    /// Only an operation's end has `args`. `value` is its bytes. Has a text if a journal is kept.
+    EndWithArgs,
+    /// `value` is the rank.
+    Tick,
+    Cycle,
+    /// The begin of a span that Horovod itself does not write; its name is its text.
+    BeginUnknown,
+    /// The mark with which a slice closes a span that never ended.
+    EndUnfinished,
+    /// An event that says nothing but its time, if that.
+    Other,
+    /// Its text names the tensor.
+    Name,
+    /// `value` is the epoch.
+    Header,
+    Mark(Mark),
+    Damage(Damage),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Event {
+    pub time: Nanos,
+    pub value: u64,
+    pub offset: u64,
+    pub pid: u32,
+    pub kind: Kind,
+}
+
+impl Event {
+    pub fn untimed(kind: Kind, offset: u64) -> Self {
+        Self { time: UNTIMED, value: 0, offset, pid: 0, kind }
+    }
+
+    pub fn label(&self) -> Label {
+        Label(self.value as u16)
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Decoded {
+    pub events: Vec<Event>,
+    /// One for each event that has a text, in their order.
+    pub texts: Vec<String>,
+}
+
+pub fn dtype_bytes(dtype: &[u8]) -> Option<u64> {
+    Some(match dtype {
+        b"float32" | b"int32" => 4,
+        b"float16" | b"bfloat16" | b"int16" | b"uint16" => 2,
+        b"float64" | b"int64" => 8,
+        b"uint8" | b"int8" | b"bool" => 1,
+        _ => return None,
+    })
+}
+
+/// The bytes of a shape such as `[3, 128]`: `UNKNOWN` if unreadable, nothing if absurd.
+pub fn shape_bytes(element_bytes: u64, shape: &str) -> Option<u64> {
+    let Some(inner) = shape.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
+        return Some(UNKNOWN);
+    };
+    let dimensions = inner.split(',').map(str::trim).filter(|dimension| !dimension.is_empty());
+    if !dimensions.clone().all(|dimension| dimension.bytes().all(|byte| byte.is_ascii_digit())) {
+        return Some(UNKNOWN);
+    }
+    tensor_bytes(element_bytes, dimensions.map(|dimension| dimension.parse().unwrap_or(u64::MAX)))
+}

@@ -1,0 +1,195 @@
+//! The ordered stage: takes each chunk's events in turn, and gives out finished slabs.
+
+use std::collections::VecDeque;
+use std::mem;
+
+use super::clock::{Clock, LOOKAHEAD};
+use super::event::{Decoded, Event, Kind, UNKNOWN, UNTIMED};
+use super::pairing::{At, Pairer};
+use super::{Journal, Outline};
+use crate::chrome::framing::Framing;
+use crate::import::Settings;
+use crate::model::Nanos;
+use crate::model::damage::Damage;
+use crate::model::names::SharedNames;
+use crate::model::slab::Slab;
+use crate::stats;
+
+/// The cycle time is the median of this many gaps between marks.
+const CYCLE_SAMPLES: usize = 4096;
+
+pub struct Sequencer<'a> {
+    /// The last events so far, which wait for what follows them.
+    held: Vec<Event>,
+    texts: VecDeque<String>,
+    framing: Framing,
+    /// The next event is the first after a mark.
+    after_mark: bool,
+    /// No span has begun since a run started.
+    run_is_new: bool,
+    clock: Clock,
+    pairer: Pairer<'a>,
+    last_progress: Nanos,
+    last_cycle: Option<Nanos>,
+    cycle_gaps: Vec<Nanos>,
+    epoch_micros: Option<u64>,
+}
+
+impl<'a> Sequencer<'a> {
+    pub fn new(settings: &'a Settings, journal: Journal, names: &'a SharedNames) -> Self {
+        Self {
+            held: Vec::new(),
+            texts: VecDeque::new(),
+            framing: Framing::default(),
+            after_mark: true,
+            run_is_new: true,
+            clock: Clock::new(),
+            pairer: Pairer::new(settings, journal, names),
+            last_progress: 0,
+            last_cycle: None,
+            cycle_gaps: Vec::new(),
+            epoch_micros: None,
+        }
+    }
+
+    /// Takes back the used `slabs` and leaves the finished ones in their place.
+    pub fn feed(&mut self, decoded: &mut Decoded, is_last: bool, slabs: &mut Vec<Slab>) {
+        self.pairer.cutter.spare.extend(slabs.drain(..).filter(Slab::is_worth_reusing));
+        self.texts.extend(decoded.texts.drain(..));
+        let (mut held, events) = (mem::take(&mut self.held), &decoded.events[..]);
+        if events.len() > LOOKAHEAD {
+            let waiting = held.len();
+            held.extend_from_slice(&events[..LOOKAHEAD]);
+            self.take(&held, waiting);
+            self.take(events, events.len() - LOOKAHEAD);
+            held.clear();
+        }
+        held.extend_from_slice(&events[events.len().saturating_sub(LOOKAHEAD)..]);
+        let ready = if is_last { held.len() } else { held.len().saturating_sub(LOOKAHEAD) };
+        self.take(&held, ready);
+        held.drain(..ready);
+        self.held = held;
+        if is_last {
+            self.pairer.finish(self.clock.now);
+        }
+        slabs.append(&mut self.pairer.cutter.ready);
+    }
+
+    /// Takes the first `count` events; the rest are there to be looked at.
+    fn take(&mut self, events: &[Event], count: usize) {
+        for (index, event) in events[..count].iter().enumerate() {
+            let next = events.get(index + 1).map_or(Nanos::MAX, |next| next.time);
+            if (self.after_mark || !self.clock.advance(event.time, next))
+                && !self.take_unusual(event, &events[index + 1..])
+            {
+                continue;
+            }
+            let at = At { pid: event.pid, time: self.clock.now, offset: event.offset };
+            match event.kind {
+                Kind::Begin => self.pairer.begin(at, event.label()),
+                Kind::End => self.pairer.end(at),
+                Kind::Cycle => {
+                    self.note_cycle(at.time);
+                    continue;
+                }
+                Kind::Tick => self.pairer.tick(at, event.value),
+                Kind::EndWithArgs => {
+                    let args = self.has_text(event).then(|| self.text().into());
+                    self.pairer.end_operation(at, (event.value != UNKNOWN).then_some(event.value), args);
+                }
+                Kind::BeginUnknown => {
+                    let name = self.text();
+                    let label = self.pairer.label(&name);
+                    self.pairer.begin(at, label);
+                }
+                Kind::EndUnfinished => {
+                    self.pairer.mark_unfinished(at.pid);
+                    continue;
+                }
+                _ => continue,
+            }
+            self.last_progress = at.time;
+        }
+    }
+
+    #[inline(always)]
+    fn note_cycle(&mut self, time: Nanos) {
+        if self.cycle_gaps.len() < CYCLE_SAMPLES {
+            self.cycle_gaps.extend(self.last_cycle.map(|last| time - last));
+        }
+        self.last_cycle = Some(time);
+        self.pairer.cycle_mark(time);
+    }
+
+    fn has_text(&self, event: &Event) -> bool {
+        event.kind == Kind::BeginUnknown || event.kind == Kind::EndWithArgs && self.pairer.journal == Journal::Keep
+    }
+
+    fn text(&mut self) -> String {
+        self.texts.pop_front().unwrap_or_default()
+    }
+
+    /// Deals with marks, metadata and broken time. True if the event still has to be paired.
+    #[cold]
+    fn take_unusual(&mut self, event: &Event, ahead: &[Event]) -> bool {
+        let damage = &mut self.pairer.damage;
+        match event.kind {
+            Kind::Mark(mark) => {
+                self.framing.mark(mark, event.offset, damage);
+                self.after_mark = true;
+                return false;
+            }
+            Kind::Damage(kind) => {
+                damage.note(kind, event.offset);
+                return false;
+            }
+            _ => {}
+        }
+        let reopened = mem::take(&mut self.after_mark).then(|| self.framing.event(damage)).flatten();
+        if let Some(offset) = reopened.or((event.kind == Kind::Header).then_some(event.offset)) {
+            self.start_run(offset);
+        }
+        match event.kind {
+            Kind::Header if self.clock.origin.is_none() => self.epoch_micros = Some(event.value),
+            Kind::Name => {
+                let name = self.text();
+                self.pairer.name(event.pid, &name);
+            }
+            _ => {}
+        }
+        if event.time == UNTIMED {
+            return false;
+        }
+        self.run_is_new = false;
+        let next = ahead.iter().take(LOOKAHEAD).map(|event| event.time).find(|&time| time != UNTIMED);
+        let usable = self.clock.advance(event.time, next.unwrap_or(Nanos::MAX))
+            || self.clock.repair(event, ahead, self.pairer.cutter.is_quiet(), &mut self.pairer.damage);
+        if !usable && self.has_text(event) {
+            self.text();
+        }
+        usable
+    }
+
+    fn start_run(&mut self, offset: u64) {
+        if !mem::replace(&mut self.run_is_new, true) {
+            self.pairer.damage.note(Damage::JoinedRuns, offset);
+            self.pairer.start_over(self.clock.now);
+            self.clock.restart();
+        }
+    }
+
+    pub fn into_outline(mut self) -> Outline {
+        let origin_micros = self.clock.origin.unwrap_or(0) / 1_000;
+        Outline {
+            length: self.clock.now,
+            silence: self.last_cycle.map_or(0, |last| (last - self.last_progress).max(0)),
+            cycle: stats::median(&mut self.cycle_gaps),
+            ticked_world: self.pairer.ticked_world,
+            misjudged_span: self.pairer.cutter.misjudged,
+            epoch_micros: self.epoch_micros.map(|epoch| epoch.saturating_add_signed(origin_micros)),
+            events_seen: self.framing.events_seen,
+            spans_seen: self.pairer.spans_seen,
+            damage: self.pairer.damage,
+        }
+    }
+}

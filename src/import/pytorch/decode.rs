@@ -1,0 +1,276 @@
+//! Picks the few events that matter out of a chunk. The rest are looked at only up to their `args`.
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+use regex::bytes::Regex;
+
+use super::description::Description;
+use super::header::{Header, PIDS_PER_RANK};
+use crate::chrome::boundary;
+use crate::chrome::chunks::Chunk;
+use crate::chrome::fields::{Fields, Parser};
+use crate::chrome::framing::{self, Mark, Piece};
+use crate::chrome::members::{self, Members};
+use crate::chrome::number::{self, BadNumber};
+use crate::import::Settings;
+use crate::limits;
+use crate::model::Nanos;
+use crate::model::damage::Damage;
+use crate::stats::intervals::Interval;
+
+static COLLECTIVE_KERNEL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(?i-u)^(void )?(nccl|rccl|msccl)|all_?reduce|all_?gather|reduce_?scatter|cross_device_reduce")
+        .expect("the pattern is constant and valid")
+});
+
+/// The raw values of an event's plain members. Strings are without their quotes.
+#[derive(Default)]
+pub struct Head<'a> {
+    pub phase: &'a [u8],
+    pub category: &'a [u8],
+    pub name: &'a [u8],
+    pub time: &'a [u8],
+    pub duration: &'a [u8],
+    pub pid: &'a [u8],
+    pub tid: &'a [u8],
+}
+
+impl<'a> Head<'a> {
+    /// Stops as soon as it has what it needs, which is before `args` as the profiler writes.
+    #[inline]
+    pub fn of(object: &'a [u8], spans_only: bool) -> Self {
+        let (mut head, mut missing) = (Self::default(), 7);
+        for (key, value) in Members::of(object) {
+            *match key {
+                b"ph" => &mut head.phase,
+                b"cat" => &mut head.category,
+                b"name" => &mut head.name,
+                b"ts" => &mut head.time,
+                b"dur" => &mut head.duration,
+                b"pid" => &mut head.pid,
+                b"tid" => &mut head.tid,
+                _ => continue,
+            } = members::unquoted(value).unwrap_or(value);
+            missing -= 1;
+            if missing == 0 || spans_only && !matches!(head.phase, b"" | b"X") {
+                break;
+            }
+        }
+        head
+    }
+
+    pub fn is(&self, category: &str) -> bool {
+        self.category.eq_ignore_ascii_case(category.as_bytes())
+    }
+
+    pub fn is_runtime_call(&self) -> bool {
+        self.is("cuda_runtime") || self.is("cuda_driver") || self.is("runtime")
+    }
+
+    pub fn step_number(&self) -> Option<u64> {
+        let number = self.name.strip_prefix(b"ProfilerStep#").filter(|_| !self.is("gpu_user_annotation"))?;
+        u64::try_from(number::integer(number)?).ok()
+    }
+}
+
+pub enum Item {
+    Compute {
+        correlation: Option<i64>,
+    },
+    Collective {
+        description: Box<Description>,
+        correlation: Option<i64>,
+        sequence: Option<i64>,
+    },
+    Launch {
+        correlation: i64,
+        thread: i64,
+    },
+    /// `record_param_comms` or `nccl:*`.
+    Annotation {
+        description: Box<Description>,
+        thread: i64,
+        sequence: Option<i64>,
+    },
+    Step(u64),
+}
+
+pub enum Sign {
+    Event,
+    Mark(Mark),
+    Damage(Damage),
+}
+
+#[derive(Default)]
+pub struct Decoded {
+    /// With the index of their rank in a merged file, and their time.
+    pub items: Vec<(u32, Interval, Item)>,
+    pub signs: Vec<(u64, Sign)>,
+    /// First start and last end, for each index.
+    pub ranges: Vec<Option<Interval>>,
+    pub header: Header,
+}
+
+pub struct Decoder<'a> {
+    settings: &'a Settings,
+    is_merged: bool,
+    parser: Parser,
+    kernel_names: HashMap<Box<[u8]>, bool>,
+    decoded: Decoded,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(settings: &'a Settings, is_merged: bool) -> Self {
+        Self {
+            settings,
+            is_merged,
+            parser: Parser::default(),
+            kernel_names: HashMap::default(),
+            decoded: Decoded::default(),
+        }
+    }
+
+    pub fn decode(&mut self, chunk: &Chunk) -> &mut Decoded {
+        let (text, mut at) = (chunk.text(), 0);
+        self.decoded.signs.clear();
+        while at < text.len() {
+            let end = boundary::next_start(text, at);
+            let (segment, offset) = (&text[at..end], chunk.offset + at as u64);
+            at = end;
+            if self.settings.fast_path && offset > 0 && self.take_plain(segment, offset) {
+                continue;
+            }
+            self.decoded.header.read(segment);
+            framing::take_apart(segment, chunk.is_last && end == text.len(), |at, piece| match piece {
+                Piece::Object(object) => self.take(&Head::of(object, true), object, offset + at as u64),
+                Piece::Mark(mark) => self.decoded.signs.push((offset + at as u64, Sign::Mark(mark))),
+            });
+        }
+        &mut self.decoded
+    }
+
+    /// Takes a segment that is plainly one event, without walking to its end.
+    #[inline]
+    fn take_plain(&mut self, segment: &[u8], offset: u64) -> bool {
+        let Some(object) = segment.trim_ascii_end().strip_suffix(b",").filter(|object| object.ends_with(b"}")) else {
+            return false;
+        };
+        let head = Head::of(object, true);
+        let is_whole = !matches!(head.phase, b"" | b"X") || head.phase == b"X" && !head.duration.is_empty();
+        if is_whole {
+            self.take(&head, object, offset);
+        }
+        is_whole
+    }
+
+    #[inline]
+    fn take(&mut self, head: &Head, object: &[u8], offset: u64) {
+        let signs = &mut self.decoded.signs;
+        if head.phase.is_empty() {
+            return signs.push((offset, Sign::Mark(Mark::Foreign)));
+        }
+        if !matches!(signs.last(), Some((_, Sign::Event))) {
+            signs.push((offset, Sign::Event));
+        }
+        if head.phase != b"X" {
+            return;
+        }
+        let time = match interval(head) {
+            Ok(time) => time,
+            Err(BadNumber::TooLarge) => return signs.push((offset, Sign::Damage(Damage::OverLimit))),
+            Err(BadNumber::Malformed) => return signs.push((offset, Sign::Mark(Mark::Torn))),
+        };
+        let index = || number::integer(head.pid).map_or(0, |pid| (pid / PIDS_PER_RANK).clamp(0, u16::MAX.into()));
+        let slot = if self.is_merged { index() as u32 } else { 0 };
+        let range = crate::stats::slot(&mut self.decoded.ranges, slot as usize).get_or_insert(time);
+        *range = (range.0.min(time.0), range.1.max(time.1));
+        if let Some(item) = self.item(head, object, offset) {
+            self.decoded.items.push((slot, time, item));
+        }
+    }
+
+    #[inline]
+    fn item(&mut self, head: &Head, object: &[u8], offset: u64) -> Option<Item> {
+        let correlation = || correlation(object);
+        let thread = || number::integer(head.tid).unwrap_or(0);
+        if head.is("kernel") {
+            if !self.is_collective(head.name) {
+                return Some(Item::Compute { correlation: self.settings.selection.steps.and_then(|_| correlation()) });
+            }
+            return self.parse(object, offset, |name, args| {
+                let description = Box::new(Description::of_kernel(name, args));
+                Some(Item::Collective { description, correlation: correlation(), sequence: sequence(args) })
+            });
+        }
+        if head.is_runtime_call() {
+            let launches = head.name.windows(6).any(|word| word == b"Launch");
+            return Some(Item::Launch { correlation: launches.then(correlation)??, thread: thread() });
+        }
+        match head.name {
+            [b'P', ..] => head.step_number().map(Item::Step),
+            [b'g', b'l', b'o', b'o', b':', ..] if !head.is("gpu_user_annotation") => {
+                self.parse(object, offset, |name, args| {
+                    let description = Box::new(Description::of_annotation(name, args));
+                    Some(Item::Collective { description, correlation: None, sequence: None })
+                })
+            }
+            [b'n', b'c', b'c', b'l', b':', ..] | b"record_param_comms" if !head.is("gpu_user_annotation") => self
+                .parse(object, offset, |name, args| {
+                    let description = match name {
+                        "record_param_comms" => Description::of_arguments(args?)?,
+                        _ => Description::of_annotation(name, args),
+                    };
+                    Some(Item::Annotation {
+                        description: Box::new(description),
+                        thread: thread(),
+                        sequence: sequence(args),
+                    })
+                }),
+            _ => None,
+        }
+    }
+
+    fn parse(
+        &mut self,
+        object: &[u8],
+        offset: u64,
+        read: impl FnOnce(&str, Option<&Fields>) -> Option<Item>,
+    ) -> Option<Item> {
+        let read = |fields: Fields| read(&fields.text("name").unwrap_or_default(), fields.object("args").as_ref());
+        let (item, damage) = self.parser.parse(object, read);
+        self.decoded.signs.extend(damage.map(|damage| (offset, Sign::Damage(damage))));
+        item
+    }
+
+    fn is_collective(&mut self, name: &[u8]) -> bool {
+        if let Some(&known) = self.kernel_names.get(name) {
+            return known;
+        }
+        let custom = self.settings.collective_kernel.as_ref();
+        let is = COLLECTIVE_KERNEL.is_match(name) || custom.is_some_and(|more| more.is_match(&members::readable(name)));
+        if self.kernel_names.len() < 1024 && name.len() < 4096 {
+            self.kernel_names.insert(name.into(), is);
+        }
+        is
+    }
+}
+
+fn interval(head: &Head) -> Result<Interval, BadNumber> {
+    let (start, duration): (Nanos, Nanos) = (number::nanos(head.time)?, number::nanos(head.duration)?);
+    if duration > limits::TRACE_LENGTH / 2 {
+        return Err(BadNumber::TooLarge);
+    }
+    Ok((start, start + duration.max(0)))
+}
+
+fn sequence(args: Option<&Fields>) -> Option<i64> {
+    args?.integer("Seq")
+}
+
+/// The number that joins a kernel with its launch. Only `args` has such a key.
+pub fn correlation(object: &[u8]) -> Option<i64> {
+    static KEY: LazyLock<memchr::memmem::Finder> = LazyLock::new(|| memchr::memmem::Finder::new("\"correlation\""));
+    let value = object[KEY.find(object)? + KEY.needle().len()..].trim_ascii_start().strip_prefix(b":")?;
+    number::integer(value[..value.iter().position(|byte| b",}".contains(byte))?].trim_ascii())
+}

@@ -1,0 +1,112 @@
+//! The files of one job.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::sniff::format_of;
+use super::{Format, Source};
+use crate::error::{Error, Result};
+use crate::model::notice::Notice;
+use crate::model::units;
+
+pub struct Job {
+    /// Unknown if the start of no file tells.
+    pub format: Option<Format>,
+    pub sources: Vec<Source>,
+    /// Files beside them that were not recognised or could not be opened.
+    pub strays: Vec<Source>,
+    pub warnings: Vec<Notice>,
+    /// The paths as given, for messages.
+    pub name: String,
+}
+
+impl Job {
+    /// `wanted` decides, in its order, for a folder that holds several formats.
+    pub fn open(paths: &[PathBuf], wanted: &[Format]) -> Result<Self> {
+        let name = match paths {
+            [first, _, _, ..] => format!("{} and {} more", first.display(), paths.len() - 1),
+            _ => paths.iter().map(|path| display(path)).collect::<Vec<_>>().join(", "),
+        };
+        let (mut sources, mut seen) = (Vec::new(), BTreeSet::new());
+        for path in paths {
+            let files = if path.is_dir() { files_in(path, 2)? } else { vec![path.clone()] };
+            for file in files {
+                if seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())) {
+                    sources.push(Source::at(&file)?);
+                }
+            }
+        }
+        Self::of(name, sources, wanted)
+    }
+
+    pub fn of(name: String, sources: Vec<Source>, wanted: &[Format]) -> Result<Self> {
+        if sources.is_empty() {
+            return Err(Error::unusable(name, "the folder holds no files"));
+        }
+        let formats: Vec<_> = sources.par_iter().map(format_of).collect();
+        let alone = sources.len() == 1;
+        let mut by_format: BTreeMap<Option<Format>, Vec<Source>> = BTreeMap::new();
+        for (source, format) in sources.into_iter().zip(formats) {
+            let format = if alone { format? } else { format.unwrap_or(None) };
+            by_format.entry(format).or_default().push(source);
+        }
+        let present = |format: &Format| by_format.contains_key(&Some(*format));
+        let format = wanted.iter().copied().find(present).or_else(|| by_format.keys().find_map(|key| *key));
+        let mut sources = by_format.remove(&format).unwrap_or_default();
+        if format == Some(Format::WatchdogLog) {
+            // A log may say nothing of the watchdog until its end.
+            sources.extend(by_format.remove(&None).unwrap_or_default());
+        }
+        let skipped: Vec<&str> = by_format.values().flatten().map(|source| source.name.as_str()).collect();
+        let warnings = format.filter(|_| !skipped.is_empty()).map(|format| note_skipped(&skipped, format));
+        let warnings = warnings.into_iter().collect();
+        Ok(Self { format, sources, strays: by_format.remove(&None).unwrap_or_default(), warnings, name })
+    }
+
+    pub fn spool(&mut self) -> Result<()> {
+        self.sources.iter_mut().try_for_each(Source::spool)
+    }
+
+    pub fn length(&self) -> Option<u64> {
+        self.sources.iter().map(Source::length).sum()
+    }
+}
+
+fn display(path: &Path) -> String {
+    if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+fn note_skipped(names: &[&str], format: Format) -> Notice {
+    let more = if names.len() > 3 { ", ..." } else { "" };
+    let message = format!(
+        "Skipped {} with no {} in it: {}{more}.",
+        units::counted(names.len(), "file"),
+        format.name(),
+        names[..names.len().min(3)].join(", "),
+    );
+    Notice::new("stray_files", message)
+}
+
+/// Subfolders are entered too, since ranks often write into one folder for each host.
+fn files_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>> {
+    let failed = |error| Error::read(folder.display(), error);
+    let mut entries = Vec::new();
+    for entry in folder.read_dir().map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        if !entry.file_name().to_string_lossy().starts_with('.') {
+            entries.push(entry.path());
+        }
+    }
+    entries.sort();
+    let mut files = Vec::new();
+    for path in entries {
+        if path.is_file() {
+            files.push(path);
+        } else if path.is_dir() && depth > 0 {
+            files.extend(files_in(&path, depth - 1).unwrap_or_default());
+        }
+    }
+    Ok(files)
+}

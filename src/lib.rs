@@ -1,0 +1,38 @@
+//! Finds where the time went in the traces of distributed training: Horovod timelines and PyTorch
+//! profiler traces, however large or damaged.
+//!
+//! ```
+//! let summary = hvd_trace::summarize(["testdata/horovod/straggler-nocache.json"])?;
+//! assert_eq!(summary.communication(), Some(std::time::Duration::from_micros(1_881_122)));
+//! assert_eq!(summary.stragglers(), [2]);
+//! # Ok::<(), hvd_trace::Error>(())
+//! ```
+//!
+//! Work runs on the current [rayon] thread pool. The other questions are answered by the
+//! `hvd-trace` program, whose JSON is as stable as this interface.
+
+mod analysis;
+mod answer;
+mod api;
+mod chrome;
+mod cli;
+mod error;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod exercise;
+mod handoff;
+mod import;
+mod input;
+mod limits;
+mod model;
+mod output;
+mod profile;
+mod render;
+mod report;
+mod stats;
+#[cfg(test)]
+mod testing;
+
+pub use api::{Summary, summarize};
+pub use cli::run;
+pub use error::Error;

@@ -1,0 +1,5 @@
+//! The `hvd-trace` program.
+
+fn main() -> std::process::ExitCode {
+    hvd_trace::run()
+}

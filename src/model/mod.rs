@@ -1,0 +1,26 @@
+//! What a trace holds, whichever program wrote it.
+
+pub mod damage;
+pub mod labels;
+pub mod names;
+pub mod notice;
+mod prepare;
+pub mod progress;
+pub mod selection;
+pub mod slab;
+pub mod split;
+pub mod units;
+
+/// A time or a duration. Integers keep sums exact, and so the same on any number of threads.
+pub type Nanos = i64;
+pub const MICROSECOND: Nanos = 1_000;
+pub const MILLISECOND: Nanos = 1_000_000;
+pub const SECOND: Nanos = 1_000_000_000;
+
+pub type Rank = u32;
+
+/// The size of a tensor, unless it is past the limit.
+pub fn tensor_bytes(element_bytes: u64, dimensions: impl IntoIterator<Item = u64>) -> Option<u64> {
+    let bytes = dimensions.into_iter().fold(element_bytes, u64::saturating_mul);
+    (bytes <= crate::limits::TENSOR_BYTES).then_some(bytes)
+}

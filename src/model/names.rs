@@ -1,0 +1,94 @@
+//! Interned names of tensors, ops and phases.
+
+use std::hash::BuildHasher;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use hashbrown::HashTable;
+
+use super::labels::Labels;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TensorId(u32);
+
+impl TensorId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// All tensor names in one string, since a job with unnamed tensors has millions.
+#[derive(Default)]
+pub struct TensorNames {
+    text: String,
+    ends: Vec<usize>,
+    ids: HashTable<u32>,
+    hasher: foldhash::fast::RandomState,
+}
+
+fn name_at<'a>(text: &'a str, ends: &[usize], id: u32) -> &'a str {
+    let start = id.checked_sub(1).map_or(0, |before| ends[before as usize]);
+    &text[start..ends[id as usize]]
+}
+
+impl TensorNames {
+    pub fn intern(&mut self, name: &str) -> TensorId {
+        let Self { text, ends, ids, hasher } = self;
+        let hash = hasher.hash_one(name);
+        if let Some(&id) = ids.find(hash, |&id| name_at(text, ends, id) == name) {
+            return TensorId(id);
+        }
+        let id = ends.len() as u32;
+        text.push_str(name);
+        ends.push(text.len());
+        ids.insert_unique(hash, id, |&id| hasher.hash_one(name_at(text, ends, id)));
+        TensorId(id)
+    }
+
+    pub fn get(&self, id: TensorId) -> &str {
+        name_at(&self.text, &self.ends, id.0)
+    }
+}
+
+/// `allgather.noname.17` as `allgather.noname.*`; nothing for a name that is not numbered so.
+pub fn folded(name: &str) -> Option<String> {
+    let (head, tail) = name.rsplit_once("noname.")?;
+    let rest = tail.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    (rest.len() < tail.len()).then(|| format!("{head}noname.*{rest}"))
+}
+
+#[derive(Default)]
+pub struct Names {
+    pub tensors: TensorNames,
+    pub labels: Labels,
+}
+
+/// The reader adds names while a streaming writer, a few chunks behind, prints them.
+#[derive(Default)]
+pub struct SharedNames(RwLock<Names>);
+
+impl SharedNames {
+    pub fn read(&self) -> RwLockReadGuard<'_, Names> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn write(&self) -> RwLockWriteGuard<'_, Names> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn into_inner(self) -> Names {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_unnamed_tensors_fold() {
+        assert_eq!(folded("allgather.noname.2966").as_deref(), Some("allgather.noname.*"));
+        assert_eq!(folded("grouped.noname.7_1of3").as_deref(), Some("grouped.noname.*_1of3"));
+        assert_eq!(folded("allreduce.layer.7"), None);
+        assert_eq!(folded("barrier.noname"), None);
+    }
+}

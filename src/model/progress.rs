@@ -1,0 +1,122 @@
+//! How far each rank had come when a dump or a log line was written.
+
+use std::sync::Arc;
+
+use super::Rank;
+use super::labels::Collective;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JobState {
+    Complete,
+    Pending,
+    Hung,
+    Mismatch,
+}
+
+impl JobState {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Complete => "complete",
+            Self::Pending => "pending",
+            Self::Hung => "hung",
+            Self::Mismatch => "mismatch",
+        }
+    }
+}
+
+/// A collective's number in its group, and its name where that is known.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub number: i64,
+    pub name: Option<String>,
+}
+
+/// What must be equal on all ranks of one collective.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Signature {
+    pub collective: Collective,
+    /// Left out where ranks may rightly differ.
+    pub elements: Option<u64>,
+    pub dtype: Option<String>,
+}
+
+/// Something enqueued and not finished.
+#[derive(Clone, Debug)]
+pub struct Work {
+    /// Index among its rank's groups.
+    pub group: usize,
+    pub number: i64,
+    pub name: String,
+    pub collective: Collective,
+    /// For a send or receive: the other side's position in the group.
+    pub peer: Option<u32>,
+    /// Its number can be compared with other members' collectives.
+    pub is_comparable: bool,
+    /// Nanoseconds since 1970.
+    pub created: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct GroupProgress {
+    pub name: String,
+    pub description: String,
+    /// In the group's own order.
+    pub members: Option<Arc<[Rank]>>,
+    /// It holds every rank of the job.
+    pub is_default: bool,
+    pub enqueued: Option<Position>,
+    pub started: Option<Position>,
+    pub completed: Option<Position>,
+    /// The numbers of the last collective enqueued, and of the last with none unfinished before
+    /// it. Unlike the above, these are never a send's or receive's.
+    pub collectives: Option<(i64, i64)>,
+    /// The collectives around where it stopped.
+    pub signatures: Vec<(i64, Signature)>,
+    pub unfinished: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RankProgress {
+    pub rank: Rank,
+    pub groups: Vec<GroupProgress>,
+    /// The oldest few, oldest first.
+    pub unfinished: Vec<Work>,
+    pub memory: Memory,
+    /// Last-enqueued counters of groups that cannot be named.
+    pub unnamed_counters: Vec<i64>,
+    /// Where its oldest unfinished work was enqueued, or else its last. Innermost first.
+    pub stack: Vec<String>,
+}
+
+/// How much of its past a rank's record holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Memory {
+    Everything,
+    /// Everything created from this time on.
+    Since(i64),
+    #[default]
+    Gaps,
+}
+
+#[derive(Default)]
+pub struct JobProgress {
+    /// In order of rank.
+    pub ranks: Vec<RankProgress>,
+    /// Ranks that left something unreadable, which is not the same as nothing.
+    pub unreadable: Vec<Rank>,
+    pub world: u32,
+    /// Logs are cut and interleaved, so a rank's silence says less than a missing dump.
+    pub from_logs: bool,
+    /// The watchdog reported a timeout.
+    pub timed_out: bool,
+}
+
+impl JobProgress {
+    /// The highest rank that anything mentions, plus one.
+    pub fn settle_world(&mut self, given: Option<u32>) {
+        let groups = self.ranks.iter().flat_map(|rank| &rank.groups);
+        let members = groups.filter_map(|group| group.members.as_ref()?.iter().max().copied());
+        let ranks = self.ranks.iter().map(|rank| rank.rank).chain(self.unreadable.iter().copied());
+        self.world = ranks.chain(members).map(|rank| rank + 1).chain(given).max().unwrap_or(0);
+    }
+}

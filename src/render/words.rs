@@ -1,0 +1,89 @@
+//! Values and tables as people read them, for the terminal, Markdown and the page.
+
+use std::borrow::Cow;
+
+use crate::model::units;
+use crate::report::{Column, Table, Value};
+
+const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const BAR_WIDTH: f64 = 20.0;
+
+/// Control and direction characters as escapes, so that a name cannot act on a terminal.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let acts = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(acts) {
+        return text.into();
+    }
+    let shown = |letter: char| if acts(letter) { letter.escape_default().collect() } else { letter.to_string() };
+    text.chars().map(shown).collect::<String>().into()
+}
+
+/// Heights between zero and the greatest; a dot for nothing at all.
+pub fn sparkline(values: &[u64]) -> String {
+    let most = values.iter().copied().max().unwrap_or(0).max(1) as f64;
+    let block = |&value: &u64| match value {
+        0 => '·',
+        _ => BLOCKS[((value as f64 / most * 8.0).ceil() as usize).clamp(1, 8) - 1],
+    };
+    values.iter().map(block).collect()
+}
+
+pub fn worded(value: &Value) -> String {
+    match value {
+        Value::Null => "-".to_owned(),
+        Value::Bool(yes) => if *yes { "yes" } else { "" }.to_owned(),
+        Value::Id(id) => id.to_string(),
+        Value::Count(count) => units::count(*count),
+        Value::Time(nanos) => units::time(*nanos),
+        Value::Bytes(bytes) => units::bytes(*bytes),
+        Value::Fraction(fraction) => units::percent(*fraction),
+        Value::Number(number) => units::number(*number),
+        Value::Text(text) | Value::Figure(text) => inert(text).into_owned(),
+        Value::Ranks(ranks) => units::rank_runs(ranks, 4),
+        Value::Histogram(counts) => sparkline(counts),
+        Value::Bar(fraction) => "█".repeat((fraction.clamp(0.0, 1.0) * BAR_WIDTH).round() as usize),
+        Value::List(_) | Value::Object(_) => String::new(),
+    }
+}
+
+/// Splits a sentence at its backticks: true for the pieces between a pair.
+pub fn code_spans(text: &str) -> impl Iterator<Item = (bool, &str)> {
+    let pieces = if text.matches('`').count().is_multiple_of(2) { usize::MAX } else { 1 };
+    text.splitn(pieces, '`').enumerate().map(|(index, piece)| (index % 2 == 1, piece))
+}
+
+pub struct ShownColumn {
+    pub heading: String,
+    pub is_minor: bool,
+    pub is_numeric: bool,
+    pub values: Vec<Value>,
+}
+
+/// The rows and columns of a table that people get to see.
+pub struct Shown {
+    pub columns: Vec<ShownColumn>,
+    pub rows: usize,
+    left_out: usize,
+}
+
+impl Shown {
+    pub fn of(table: &Table, top: Option<usize>) -> Option<Self> {
+        let rows = table.pick(top.unwrap_or(table.usual_rows));
+        let column = |column: &Column| {
+            let heading = column.heading.clone()?;
+            let values: Vec<Value> = rows.iter().map(|&row| (column.cell)(row)).collect();
+            let says_something = values.iter().any(|value| !matches!(value, Value::Null | Value::Bool(false)));
+            let is_numeric = values.iter().any(Value::is_numeric);
+            says_something.then_some(ShownColumn { heading, is_minor: column.is_minor, is_numeric, values })
+        };
+        let columns: Vec<_> = table.columns.iter().filter(|_| table.for_people).filter_map(column).collect();
+        (!columns.is_empty()).then_some(Self { columns, rows: rows.len(), left_out: table.rows - rows.len() })
+    }
+
+    pub fn left_out(&self) -> Option<String> {
+        (self.left_out > 0).then(|| format!("{} left out; --top 0 shows all", units::counted(self.left_out, "row")))
+    }
+}

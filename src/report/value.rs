@@ -1,0 +1,93 @@
+//! A value with its unit.
+
+use crate::model::{Nanos, Rank, units};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Value {
+    /// The input cannot tell.
+    #[default]
+    Null,
+    Bool(bool),
+    /// A number that names something, such as a rank.
+    Id(i64),
+    Count(u64),
+    Time(Nanos),
+    Bytes(u64),
+    Fraction(f64),
+    Number(f64),
+    Text(String),
+    Ranks(Vec<Rank>),
+    Histogram(Vec<u64>),
+    /// A fraction as a bar.
+    Bar(f64),
+    /// A figure that is already worded, and aligns like a number.
+    Figure(String),
+    List(Vec<Value>),
+    Object(Vec<(&'static str, Value)>),
+}
+
+impl Value {
+    pub fn time(nanos: impl Into<Option<Nanos>>) -> Self {
+        nanos.into().map_or(Self::Null, Self::Time)
+    }
+
+    pub fn rounded_time(nanos: impl Into<Option<f64>>) -> Self {
+        Self::time(nanos.into().map(|nanos| nanos.round() as Nanos))
+    }
+
+    pub fn bytes(bytes: Option<u64>) -> Self {
+        bytes.map_or(Self::Null, Self::Bytes)
+    }
+
+    pub fn share(part: Nanos, whole: Nanos) -> Self {
+        if whole > 0 { Self::Fraction(units::fraction(part, whole)) } else { Self::Null }
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        use Value::{Bytes, Count, Figure, Fraction, Id, Number, Time};
+        matches!(self, Id(_) | Count(_) | Time(_) | Bytes(_) | Fraction(_) | Number(_) | Figure(_))
+    }
+
+    /// Adds a number as programs read it, without a unit. False for anything else.
+    pub fn push_plain_number(&self, text: &mut String) -> bool {
+        match *self {
+            Self::Id(id) => text.push_str(itoa::Buffer::new().format(id)),
+            Self::Count(count) | Self::Bytes(count) => text.push_str(itoa::Buffer::new().format(count)),
+            Self::Time(nanos) => units::push_micros(text, nanos),
+            Self::Fraction(number) | Self::Number(number) | Self::Bar(number) if number.is_finite() => {
+                // Seven significant digits hide the last bits, in which platforms may differ.
+                text.push_str(&format!("{number:.6e}").parse::<f64>().unwrap_or(number).to_string());
+            }
+            _ => return false,
+        }
+        true
+    }
+}
+
+macro_rules! from {
+    ($($source:ty => $convert:expr),* $(,)?) => {$(
+        impl From<$source> for Value {
+            fn from(value: $source) -> Self {
+                $convert(value)
+            }
+        }
+    )*};
+}
+
+// A bare i64 has no conversion: it could be a time or an id.
+from! {
+    bool => Value::Bool,
+    u64 => Value::Count,
+    usize => |count| Value::Count(count as u64),
+    Rank => |rank| Value::Id(i64::from(rank)),
+    f64 => Value::Number,
+    String => Value::Text,
+    &str => |text: &str| Value::Text(text.to_owned()),
+    Vec<Rank> => Value::Ranks,
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}

@@ -1,0 +1,63 @@
+//! A series of samples in which neighbours may be alike, as steps are.
+
+use super::significance::Estimate;
+
+/// Neighbouring blocks are joined when there are this many, which keeps memory flat.
+const MOST_BLOCKS: usize = 1024;
+/// Few, long batches are close to independent even where samples are not.
+const BATCHES: usize = 6;
+pub const FEWEST_SAMPLES: u64 = 5;
+
+#[derive(Clone, Debug, Default)]
+pub struct Series {
+    /// Sum and count.
+    blocks: Vec<(f64, u64)>,
+    doublings: u32,
+}
+
+impl Series {
+    pub fn push(&mut self, value: i64) {
+        if self.blocks.last().is_none_or(|block| block.1 >= 1 << self.doublings) {
+            if self.blocks.len() == MOST_BLOCKS {
+                self.blocks = self.blocks.chunks(2).map(total).collect();
+                self.doublings += 1;
+            }
+            self.blocks.push((0.0, 0));
+        }
+        if let Some(block) = self.blocks.last_mut() {
+            *block = (block.0 + value as f64, block.1 + 1);
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        total(&self.blocks).1
+    }
+
+    pub fn mean(&self) -> Option<f64> {
+        let (sum, count) = total(&self.blocks);
+        (count > 0).then(|| sum / count as f64)
+    }
+
+    /// The mean and its variance by the method of batch means.
+    pub fn estimate(&self) -> Option<Estimate> {
+        let mean = self.mean().filter(|_| self.count() >= FEWEST_SAMPLES)?;
+        let batches = BATCHES.min(self.blocks.len());
+        let edge = |batch: usize| batch * self.blocks.len() / batches;
+        let deviation = |batch: usize| {
+            let (sum, count) = total(&self.blocks[edge(batch)..edge(batch + 1)]);
+            sum / count as f64 - mean
+        };
+        let deviations: Vec<f64> = (0..batches).map(deviation).collect();
+        let squares: f64 = deviations.iter().map(|d| d * d).sum();
+        // Batches that still resemble their neighbours hold less information than their number.
+        let lagged: f64 = deviations.windows(2).map(|pair| pair[0] * pair[1]).sum();
+        let likeness = (lagged / squares.max(f64::MIN_POSITIVE) + 1.0 / batches as f64).clamp(0.0, 0.6);
+        let freedom = (batches - 1) as f64;
+        let variance = squares / freedom / batches as f64 * (1.0 + likeness) / (1.0 - likeness);
+        Some(Estimate { mean, variance, freedom })
+    }
+}
+
+fn total(blocks: &[(f64, u64)]) -> (f64, u64) {
+    blocks.iter().fold((0.0, 0), |sum, block| (sum.0 + block.0, sum.1 + block.1))
+}
