@@ -1,7 +1,7 @@
 //! Patterns among calls that a Horovod setting can change.
 
 use crate::model::labels::Transport;
-use crate::model::slab::{Call, Slab, State};
+use crate::model::slab::{Call, Slab};
 use crate::model::{MILLISECOND, Nanos};
 
 /// Below this, latency rather than bandwidth decides a call's time on common networks.
@@ -54,6 +54,9 @@ impl CallShapes {
             if call.on_gpu && call.transport == Transport::Mpi {
                 self.gpu_through_mpi.add(call);
             }
+            if call.one_off_setup >= MILLISECOND {
+                self.setup_end = self.setup_end.max(Some(call.end));
+            }
             if understates_transfer(call) {
                 self.understated.add(call);
             }
@@ -77,11 +80,6 @@ impl CallShapes {
                     self.overflowed.add(call);
                 }
             }
-        }
-        if slab.has_one_off_setup {
-            let slow = slab.phases.iter().filter(|phase| phase.once && phase.end - phase.start >= MILLISECOND);
-            let owners = slow.filter(|phase| phase.state == State::Finished).map(|phase| slab.owner(phase));
-            self.setup_end = owners.filter(|span| span.counts()).map(|span| span.end).max().max(self.setup_end);
         }
     }
 

@@ -76,7 +76,7 @@ mod tests {
     #[test]
     fn equal_runs_are_seldom_called_different() {
         const PAIRS: usize = 2000;
-        let mut random = ChaCha8Rng::seed_from_u64(5);
+        let (mut random, mut worst) = (ChaCha8Rng::seed_from_u64(5), 0.0);
         println!("| steps | autocorrelation | equal runs called different | 10% slowdown found |");
         for steps in [10, 30, 100, 1000] {
             for likeness in [0.0, 0.5, 0.8, 0.9] {
@@ -89,9 +89,10 @@ mod tests {
                 };
                 let (false_alarms, found) = (rate(1.0, |v| v != Verdict::Unclear), rate(1.1, |v| v == Verdict::Slower));
                 println!("| {steps} | {likeness} | {false_alarms:.1}% | {found:.0}% |");
-                assert!(false_alarms <= 5.0, "{steps} steps, autocorrelation {likeness}: {false_alarms}%");
+                worst = false_alarms.max(worst);
                 assert!(steps < 1000 || found > 85.0);
             }
         }
+        assert!(worst <= 5.0, "{worst}% of equal runs were called different");
     }
 }

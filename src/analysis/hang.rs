@@ -40,7 +40,7 @@ pub struct Link {
     pub name: String,
     pub awaited: Vec<Rank>,
     pub reason: Reason,
-    /// How many waits lie between it and a culprit.
+    /// 0 for a culprit's own work, 1 for a wait for a culprit, and so on.
     pub depth: Option<u32>,
     /// What it proves against an awaited rank that waits for nobody.
     charge: Option<Fault>,
@@ -114,6 +114,8 @@ pub fn diagnose(job: &JobProgress) -> Hang {
         }
     }
 
+    // The wait of the most ranks is the best witness.
+    chain.sort_by_key(|link| std::cmp::Reverse(link.waiters.len()));
     let mismatches = mismatch::find(&groups);
     let mut culprits = BTreeMap::new();
     for mismatch in &mismatches {
@@ -159,7 +161,9 @@ pub fn diagnose(job: &JobProgress) -> Hang {
 }
 
 fn order_by_distance(chain: &mut [Link], mut reached: BTreeSet<Rank>) {
-    for depth in 0.. {
+    let is_culprits_own = |link: &&mut Link| link.waiters.iter().all(|rank| reached.contains(rank));
+    chain.iter_mut().filter(is_culprits_own).for_each(|link| link.depth = Some(0));
+    for depth in 1.. {
         let mut next: Vec<Rank> = Vec::new();
         for link in chain.iter_mut().filter(|link| link.depth.is_none()) {
             if link.awaited.iter().any(|rank| reached.contains(rank)) {

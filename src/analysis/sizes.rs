@@ -154,7 +154,7 @@ impl Fit {
         let fit = Self { fixed, bandwidth: 1.0 / slope, error: errors[errors.len() / 2] };
         // Each term must be seen at work, or it is a guess.
         let sees_both = slope * largest.0 >= fixed && fixed >= 0.1 * slope * smallest.0;
-        (fixed > 0.0 && sees_both && largest.0 >= 8.0 * smallest.0 && fit.error <= 0.35).then_some(fit)
+        (fixed > 0.0 && sees_both && largest.0 >= 8.0 * smallest.0 && fit.error <= 0.5).then_some(fit)
     }
 
     /// The size at which both terms are equal.

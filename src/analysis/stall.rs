@@ -165,6 +165,10 @@ impl Stall {
         self.open.entry(Situation { op: span.op, stage }).or_insert(group).count += 1;
     }
 
+    pub fn is_running(&self) -> bool {
+        self.open.keys().any(|situation| matches!(situation.stage, OpenStage::Running(_)))
+    }
+
     /// `silence` is how long the timeline went on with nothing but cycle marks.
     pub fn diagnose(&self, silence: Nanos) -> Diagnosis {
         let awaited = self.open.keys().filter_map(|situation| match &situation.stage {

@@ -23,12 +23,20 @@ pub struct TensorRow {
 #[derive(Default)]
 pub struct Details {
     pub durations: Distribution,
-    pub parts: [Nanos; 7],
+    parts: [Nanos; 7],
     pub negotiations: u64,
     pub negotiation_sum: Nanos,
     pub spreads: u64,
     pub spread_sum: Nanos,
     pub spread_max: Nanos,
+}
+
+impl Details {
+    pub fn split(&self) -> Split {
+        let mut split = Split::default();
+        Part::of_operations().iter().zip(self.parts).for_each(|(&part, time)| split[part] = time);
+        split
+    }
 }
 
 #[derive(Default)]

@@ -42,7 +42,7 @@ pub struct Timer {
 
 impl Timer {
     /// Spans must come in order of start within each slab.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, slab: &Slab, (start, end): Interval, borrowed: bool) {
         self.wall += intervals::extend(&mut self.reach, slab.clip(start, end));
         if !borrowed {
@@ -103,10 +103,11 @@ impl Totals {
         for (_, first) in slab.counted_calls() {
             slot(&mut self.ops, first.span.op.index()).calls += 1;
         }
-        for phase in &slab.phases {
-            let owner = slab.owner(phase);
-            if phase.state == State::Finished && owner.covers_time() {
-                slot(&mut self.phases, phase.label.index()).add(slab, (phase.start, phase.end), owner.borrowed);
+        for stretch in slab.stretches.iter().filter(|stretch| stretch.selected) {
+            let timer = slot(&mut self.phases, stretch.label.index());
+            timer.wall += intervals::extend(&mut timer.reach, slab.clip(stretch.start, stretch.end));
+            if !stretch.borrowed {
+                timer.durations.extend(slab.phases[stretch.phases.clone()].iter().map(|phase| phase.end - phase.start));
             }
         }
         for negotiation in &slab.negotiations {

@@ -32,15 +32,31 @@ fn fastest(cells: &Cells) -> u8 {
     by_mean.map_or(open_mpi::DEFAULT, |(id, _)| *id)
 }
 
+fn is_beaten(cells: &Cells, id: u8) -> bool {
+    !cells.contains_key(&id) || is_clearly_faster(cells, fastest(cells), id)
+}
+
+/// Of the algorithms that are as good as any at the first size, the one that stays so for longest.
+fn successor(sizes: &[&Cells], incumbent: u8) -> u8 {
+    let (here, best) = (sizes[0], fastest(sizes[0]));
+    let improves = |id: u8| id == best || !here.contains_key(&incumbent) || is_clearly_faster(here, id, incumbent);
+    let merit = |id: u8| {
+        let unbeaten = sizes.iter().take_while(|cells| !is_beaten(cells, id));
+        let slowness = |cells: &&Cells| cells[&id].moments.mean() / cells[&fastest(cells)].moments.mean().max(1.0);
+        (unbeaten.clone().count(), -unbeaten.map(slowness).sum::<f64>())
+    };
+    let candidates = here.keys().copied().filter(|&id| improves(id)).map(|id| (merit(id), id));
+    candidates.max_by(|a, b| a.0.0.cmp(&b.0.0).then(a.0.1.total_cmp(&b.0.1))).map_or(best, |found| found.1)
+}
+
 /// One choice for each size, in rising order. Open MPI's own choice stays until it is beaten.
 pub fn choose(sizes: &[&Cells]) -> Vec<Choice> {
     let mut incumbent = open_mpi::DEFAULT;
-    let choice = |cells: &&Cells| {
-        let fastest = fastest(cells);
-        if !cells.contains_key(&incumbent) || is_clearly_faster(cells, fastest, incumbent) {
-            incumbent = fastest;
+    let choice = |(index, cells): (usize, &&Cells)| {
+        if is_beaten(cells, incumbent) {
+            incumbent = successor(&sizes[index..], incumbent);
         }
-        Choice { fastest, chosen: incumbent }
+        Choice { fastest: fastest(cells), chosen: incumbent }
     };
-    sizes.iter().map(choice).collect()
+    sizes.iter().enumerate().map(choice).collect()
 }

@@ -11,7 +11,7 @@ use crate::model::{MICROSECOND, Nanos, Rank};
 use crate::stats::intervals::{self, Interval};
 
 /// Lateness below one cycle, 1 ms by default, cannot be seen.
-const FLOOR: Nanos = 1_500 * MICROSECOND;
+pub const FLOOR: Nanos = 1_500 * MICROSECOND;
 
 #[derive(Clone, Copy, Default)]
 pub struct RankWaits {

@@ -116,6 +116,8 @@ impl Horovod<'_> {
             JobState::Complete => None,
             JobState::Hung => finding(Nanos::MAX, "hang", message),
             JobState::Mismatch => finding(Nanos::MAX, "mismatch", message),
+            // A trace that ends inside an operation was cut while the job worked.
+            JobState::Pending if self.profile.followed.stall.is_running() => None,
             JobState::Pending => finding(self.split[Part::Unfinished], "unfinished", message),
         }
     }
@@ -123,7 +125,7 @@ impl Horovod<'_> {
     fn setup(&self) -> Finding {
         let (setup, end) = (self.split[Part::Setup], self.profile.gathered.shapes.setup_end?);
         let labels = (0..).map(Label).zip(&self.profile.gathered.totals.phases);
-        let once = labels.filter(|(label, _)| self.profile.names.labels.meaning(*label).once);
+        let once = labels.filter(|(label, _)| self.profile.names.labels.meaning(*label).class.once);
         let (label, timer) = once.max_by_key(|(_, timer)| timer.wall)?;
         let from = units::flag_time((end / MILLISECOND + 1) * MILLISECOND);
         let goes_on = self.profile.gathered.extent.range.is_some_and(|range| range.1 > end + MILLISECOND);
@@ -181,7 +183,7 @@ impl Horovod<'_> {
             counted(all, "negotiation"),
             stragglers::RECORD_AGAIN,
         );
-        let hides = totals.without_ticks * 2 > all && self.profile.world != Some(1);
+        let hides = totals.without_ticks * 2 > all && all >= 10 && self.profile.world != Some(1);
         self.if_worthwhile(waiting, "ticks_hidden_by_cache", message).filter(|_| hides)
     }
 

@@ -40,6 +40,13 @@ fn known_part(profile: &Profile, split: &Split, part: Part) -> Option<Nanos> {
     (!needs_match || is_matched).then_some(split[part])
 }
 
+/// The parts that have any time, so that a narrow terminal drops the smallest.
+fn largest_first(profile: &Profile, split: &Split) -> Vec<Part> {
+    let mut parts: Vec<Part> = profile.parts().into_iter().filter(|&part| split[part] > 0).collect();
+    parts.sort_by_key(|&part| std::cmp::Reverse(split[part]));
+    parts
+}
+
 /// The same statistics for ops and phases.
 fn timer_columns<'a, T: 'a>(table: TableBuilder<'a, T>, timer: fn(&T) -> &Timer) -> TableBuilder<'a, T> {
     table

@@ -52,7 +52,7 @@ fn add_lines<'a>(
     let part = match name {
         "TRANSFER" if !profile.is_horovod() => Part::Transfer,
         "WAIT_FOR_RANKS" if !profile.is_horovod() => Part::Waiting,
-        _ => profile.names.labels.meaning(node.label).part,
+        _ => profile.names.labels.meaning(node.label).class.part,
     };
     lines.push(Line { depth, name, path: path.clone(), sum, parent_sum, node: Some(node), part });
     children.iter().for_each(|child| add_lines(profile, child, (depth + 1, &format!("{path} > "), sum), lines));
@@ -109,8 +109,8 @@ fn meaning(profile: &Profile, label: Label) -> Option<&'static str> {
         "MEMCPY_OUT_HOST_BUFFER" => "copying the result back to the GPU",
         "MPI_ADASUM_ALLREDUCE" => "Adasum's exchanges, with the allreduces that it makes",
         "MPI_CROSS_ALLGATHER" => "the part of a hierarchical allgather between nodes",
-        _ if meaning.part == Part::Unattributed => "no phase of Horovod's own; it counts as unattributed",
-        _ => meaning.part.meaning(),
+        _ if meaning.class.part == Part::Unattributed => "no phase of Horovod's own; it counts as unattributed",
+        _ => meaning.class.part.meaning(),
     })
 }
 

@@ -4,7 +4,7 @@ use super::new_report;
 use crate::analysis::sizes::{Bucket, Fit, Kind, bus_factor};
 use crate::model::Nanos;
 use crate::model::notice::Notice;
-use crate::model::units::{self, counted};
+use crate::model::units::counted;
 use crate::profile::{Origin, Profile};
 use crate::report::{Report, Table, TableBuilder, Value};
 use crate::stats::distribution::Moments;
@@ -26,10 +26,14 @@ pub fn rows(profile: &Profile) -> Vec<Row> {
     rows
 }
 
-/// Such as "1.20 ms (35 µs)".
+/// Such as "1.20 (0.04) ms".
 pub fn mean_and_deviation(moments: &Moments) -> String {
-    let deviation = moments.deviation().map_or("-".to_owned(), |deviation| units::time(deviation as Nanos));
-    format!("{} ({deviation})", units::time(moments.mean() as Nanos))
+    let scales = [(1e9, "s"), (1e6, "ms")];
+    let (scale, unit) = scales.into_iter().find(|scale| moments.mean() >= scale.0).unwrap_or((1e3, "µs"));
+    let mean = moments.mean() / scale;
+    let decimals = usize::from(mean < 10.0) + usize::from(mean < 100.0);
+    let deviation = moments.deviation().map_or("-".to_owned(), |deviation| format!("{:.decimals$}", deviation / scale));
+    format!("{mean:.decimals$} ({deviation}) {unit}")
 }
 
 fn kind_columns<'a, T: 'a>(

@@ -1,10 +1,9 @@
 //! `steps`: how long each step took, and whether that is steady.
 
-use super::{known_part, new_report, part_name};
+use super::{known_part, largest_first, new_report, part_name};
 use crate::analysis::steps::{Stage, Step};
 use crate::model::Nanos;
 use crate::model::notice::Notice;
-use crate::model::split::Part;
 use crate::model::units::{self, counted, percent_of, time};
 use crate::profile::Profile;
 use crate::render::words::sparkline;
@@ -74,16 +73,18 @@ pub fn report(profile: &Profile) -> Report<'_> {
     if let Some(start_up) = steps.start_up {
         let warm_up: Nanos =
             steps.rows.iter().filter(|step| step.stage == Stage::WarmUp).map(|step| step.duration).sum();
-        let apart = format!(
-            "{} of start-up and {} in {}",
-            time(start_up),
-            time(warm_up),
-            counted(steps.warm_up, "warm-up step")
-        );
+        let before = if start_up > 0 { format!("{} of start-up and ", time(start_up)) } else { String::new() };
+        let apart = format!("{before}{} in {}", time(warm_up), counted(steps.warm_up, "warm-up step"));
         report.headline("Set apart", format!("{apart}, {} of the trace", percent_of(start_up + warm_up, profile.span)));
     }
-    let steady: Vec<u64> =
-        steps.rows.iter().filter(|step| step.stage == Stage::Steady).map(|step| step.duration as u64).collect();
+    // One long stall would flatten all other steps.
+    let ceiling = steps.durations.percentile(50).unwrap_or(0).saturating_mul(3);
+    let steady: Vec<u64> = steps
+        .rows
+        .iter()
+        .filter(|step| step.stage == Stage::Steady)
+        .map(|step| step.duration.min(ceiling) as u64)
+        .collect();
     if steady.len() > 1 {
         let per_mark = steady.len().div_ceil(SPARKLINE_WIDTH);
         let peaks: Vec<u64> = steady.chunks(per_mark).filter_map(|chunk| chunk.iter().copied().max()).collect();
@@ -128,11 +129,12 @@ fn table<'a>(profile: &'a Profile, title: &str, rows: Vec<&'a Step>) -> TableBui
         .time("duration_us", "duration", |step| step.duration)
         .time("communication_us", "communication", move |step| known.then(|| step.split.communication()))
         .column("bytes", "bytes", |step| Value::bytes(step.bytes));
-    let total: Nanos = steps.durations.sum();
+    let time = move |part| move |step: &&Step| Value::time(known_part(profile, &step.split, part).filter(|_| known));
     for part in profile.parts() {
-        let is_shown = part == Part::Transfer || steps.split[part] > total / 200;
-        let time = move |step: &&Step| known_part(profile, &step.split, part).filter(|_| known);
-        table = table.time(part.key(), if is_shown { part_name(profile, part) } else { "" }, time).minor();
+        table = table.data(part.key(), time(part));
+    }
+    for part in largest_first(profile, &steps.split) {
+        table = table.display(part_name(profile, part), time(part)).minor();
     }
     // Where rows are cut, the unusual steps stay, and then the first.
     let interest = |step: &&Step| {

@@ -28,11 +28,9 @@ pub fn verdict(profile: &Profile, judgement: &Judgement) -> String {
         let bound = if named.iter().all(|&rank| late(rank) == least) { "" } else { "at least " };
         format!("late in {bound}{} of {}", count(least), counted(all, "wait"))
     };
-    let saving = format!(
-        "a fix saves at most {}, {} of the trace",
-        time(judgement.cost),
-        percent_of(judgement.cost, profile.span)
-    );
+    let there = if lateness.lengths.count() < profile.gathered.waits.all_waits { "in those waits " } else { "" };
+    let share = percent_of(judgement.cost, profile.span);
+    let saving = format!("{there}a fix saves at most {}, {share} of the trace", time(judgement.cost));
     let is_one_run = named.windows(2).all(|pair| pair[0] + 1 == pair[1]);
     match judgement.verdict {
         Verdict::Straggler => format!("{who} is a straggler: {}; {saving}.", often()),

@@ -80,6 +80,10 @@ fn horovod<'a>(profile: &'a Profile, report: &mut Report<'a>) {
         });
     report.headline("Negotiation", format!("{} beside it; {spread}", time(split[Part::Negotiation])));
     steps::add_steady_step(profile, report);
+    if totals.unfinished > 0 {
+        let spans = counted(totals.unfinished, "span");
+        report.headline("Unfinished", format!("{spans} without an end, left out of the above; see `hvd-trace status`"));
+    }
 
     let filtered = profile.selection.has_filter();
     let meaning = move |part: Part| {

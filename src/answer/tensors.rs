@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use clap::ValueEnum;
 
-use super::{known_part, new_report, over_ranks, part_name};
+use super::{known_part, largest_first, new_report, over_ranks, part_name};
 use crate::analysis::tensors::{Details, TensorRow};
 use crate::model::Nanos;
 use crate::model::split::{Part, Split};
@@ -94,24 +94,28 @@ pub fn report(profile: &Profile, sort: Sort) -> Report<'_> {
         .time("sum_us", if sort == Sort::Sum { "sum" } else { "" }, move |at| details(at).durations.sum())
         .time("min_us", "", move |at| details(at).durations.min())
         .time("mean_us", "", move |at| details(at).durations.mean())
-        .time("p50_us", "p50", move |at| details(at).durations.percentile(50))
+        .time("p50_us", "", move |at| details(at).durations.percentile(50))
         .time("p99_us", "p99", move |at| details(at).durations.percentile(99))
         .time("max_us", if sort == Sort::Max { "max" } else { "" }, move |at| details(at).durations.max())
         .data("negotiations", move |at| negotiated(at).map(|details| details.negotiations))
         .time("negotiation_sum_us", "negotiation", move |at| negotiated(at).map(|details| details.negotiation_sum))
+        .display("mostly", move |at| {
+            largest_first(profile, &details(at).split()).first().map(|&part| part_name(profile, part))
+        })
         .time("spread_mean_us", "", move |at| spread(at).map(|details| details.spread_sum / details.spreads as Nanos))
         .time("spread_max_us", "max spread", move |at| spread(at).map(|details| details.spread_max));
     if sort != Sort::Spread {
         table = table.minor();
     }
+    table = table.display("p50", move |at| Value::time(details(at).durations.percentile(50))).minor();
+    let time = move |part| move |at: &u32| Value::time(known_part(profile, &details(at).split(), part));
     for part in profile.parts().into_iter().filter(|part| Part::of_operations().contains(part)) {
-        let time = move |at: &u32| {
-            let mut split = Split::default();
-            Part::of_operations().iter().zip(details(at).parts).for_each(|(&part, time)| split[part] = time);
-            known_part(profile, &split, part)
-        };
-        let is_used = all.iter().any(|details| details.parts[part as usize] > 0);
-        table = table.time(part.key(), if is_used { part_name(profile, part) } else { "" }, time).minor();
+        table = table.data(part.key(), time(part));
+    }
+    let mut total = Split::default();
+    all.iter().for_each(|details| total += details.split());
+    for part in largest_first(profile, &total) {
+        table = table.display(part_name(profile, part), time(part)).minor();
     }
     report.table(table);
     if profile.is_horovod() {

@@ -177,7 +177,7 @@ impl Tuning {
 
         let ids: BTreeSet<(&MpiCall, u8)> =
             self.rows.iter().flat_map(|row| row.cells.keys().map(|&id| (row.call, id))).collect();
-        let mut grid = Table::of("winners", "The winner at each size", self.rows.iter().collect())
+        let winners = Table::of("winners", "The winner at each size", self.rows.iter().collect())
             .column("op", "op", |row: &&Row| row.call.collective.name())
             .column("world_size", "ranks", |row| row.world)
             .column("from_bytes", "size", |row| Value::Bytes(row.bytes))
@@ -189,23 +189,27 @@ impl Tuning {
                     .filter(|_| row.choice.chosen != row.choice.fastest)
                     .unwrap_or_default()
             });
-        grid = grid.usual_rows(200);
-        // Three algorithms side by side fit a terminal.
-        for columns in ids.into_iter().collect::<Vec<_>>().chunk_by(|a, b| a.0 == b.0).flat_map(|ids| ids.chunks(3)) {
+        // Four algorithms side by side fit a terminal.
+        for columns in ids
+            .into_iter()
+            .collect::<Vec<_>>()
+            .chunk_by(|a, b| a.0 == b.0)
+            .flat_map(|ids| ids.chunks(ids.len().div_ceil(ids.len().div_ceil(4))))
+        {
             let call = columns[0].0;
             let title = format!("{}: latency as mean (standard deviation), * for the fastest", call.name);
             let mut table = Table::of("", title, self.rows.iter().filter(|row| row.call == call).collect())
                 .display("ranks", |row: &&Row| row.world)
                 .display("size", |row| Value::Bytes(row.bytes));
             for &(_, id) in columns {
-                table = table.display(&format!("{id} {}", call.algorithm_name(id)), move |row| {
+                table = table.display(call.algorithm_name(id), move |row| {
                     let mark = if id == row.choice.fastest { "* " } else { "" };
                     row.cells.get(&id).map(|cell| Value::Figure(format!("{mark}{}", mean_and_deviation(&cell.moments))))
                 });
             }
             report.table(table.usual_rows(200).not_in_json());
         }
-        report.table(grid);
+        report.table(winners.usual_rows(200));
 
         let cells = self.rows.iter().flat_map(|row| row.cells.iter().map(move |(&id, cell)| (row, id, cell)));
         let table = Table::of("measurements", "", cells.collect())

@@ -5,16 +5,32 @@ use crate::model::Nanos;
 
 const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
+/// Each byte's value as a digit, and a bit in each that is none (and perhaps in those after it).
+#[inline(always)]
+fn classify(bytes: [u8; 8]) -> (u64, u64) {
+    let values = u64::from_le_bytes(bytes) ^ 0x3030_3030_3030_3030;
+    (values, (values.wrapping_add(0x7676_7676_7676_7676) | values) & 0x8080_8080_8080_8080)
+}
+
+#[inline(always)]
+fn combine(digits: u64) -> u64 {
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+}
+
+#[inline(always)]
+pub fn exactly_8_digits(bytes: [u8; 8]) -> Option<u64> {
+    let (values, others) = classify(bytes);
+    (others == 0).then(|| combine(values))
+}
+
 /// The value and count of the leading digits in eight bytes.
 #[inline(always)]
 pub fn up_to_8_digits(bytes: [u8; 8]) -> (u64, usize) {
-    let values = u64::from_le_bytes(bytes) ^ 0x3030_3030_3030_3030;
-    let others = (values.wrapping_add(0x7676_7676_7676_7676) | values) & 0x8080_8080_8080_8080;
+    let (values, others) = classify(bytes);
     let count = others.trailing_zeros() as usize / 8;
-    let digits = values.checked_shl(64 - 8 * count as u32).unwrap_or(0);
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, count)
+    (combine(values.checked_shl(64 - 8 * count as u32).unwrap_or(0)), count)
 }
 
 /// The value and count of the leading digits in sixteen bytes.

@@ -38,10 +38,14 @@ fn spin<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     }
 }
 
+/// In cache lines of its own, so that a thread that polls it does not slow the one at work.
+#[repr(align(128))]
+struct Apart<T>(T);
+
 /// State that chunks visit one at a time, in the order of the file.
 pub struct InOrder<T> {
     state: Mutex<T>,
-    next: AtomicU64,
+    next: Apart<AtomicU64>,
     sleepers: AtomicU64,
     advanced: Condvar,
 }
@@ -54,12 +58,17 @@ pub struct Turn<'a> {
 
 impl<T> InOrder<T> {
     pub fn new(state: T) -> Self {
-        Self { state: Mutex::new(state), next: 0.into(), sleepers: 0.into(), advanced: Condvar::new() }
+        Self { state: Mutex::new(state), next: Apart(0.into()), sleepers: 0.into(), advanced: Condvar::new() }
     }
 
     /// Every chunk must enter exactly once.
     pub fn enter<R>(&self, turn: &Turn, work: impl FnOnce(&mut T) -> R) -> R {
-        let due = || self.next.load(Ordering::Acquire) == turn.chunk.index;
+        self.enter_as(turn.chunk.index, turn, work)
+    }
+
+    /// For a stage that only some chunks enter: an earlier stage numbers them from zero.
+    pub fn enter_as<R>(&self, ticket: u64, turn: &Turn, work: impl FnOnce(&mut T) -> R) -> R {
+        let due = || self.next.0.load(Ordering::Acquire) == ticket;
         spin(|| due().then_some(()));
         let mut state = lock(&self.state);
         while !due() && !turn.abandoned.load(Ordering::Relaxed) {
@@ -69,7 +78,7 @@ impl<T> InOrder<T> {
             self.sleepers.fetch_sub(1, Ordering::Relaxed);
         }
         let result = work(&mut state);
-        self.next.store(turn.chunk.index + 1, Ordering::Release);
+        self.next.0.store(ticket + 1, Ordering::Release);
         if self.sleepers.load(Ordering::Relaxed) > 0 {
             self.advanced.notify_all();
         }

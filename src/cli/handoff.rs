@@ -66,8 +66,8 @@ pub fn export(arguments: &Export) -> Result<Passed> {
 pub fn slice(arguments: &Slice) -> Result<Passed> {
     let (mut opened, mut out) = open(&arguments.input, &arguments.destination, &TIMED)?;
     refuse_terminal(&out, "a slice", "slice.json")?;
-    let outcome =
-        slice::write(&mut opened.job, &opened.settings, arguments.max_size.map(|size| size.as_u64()), &mut out)?;
+    let put = &mut |text: &str| out.write_all(text.as_bytes()).map_err(|error| Error::write(&out.name, error));
+    let outcome = slice::write(&mut opened.job, &opened.settings, arguments.max_size.map(|size| size.as_u64()), put)?;
     let passed = finish(&arguments.input, &opened, &[opened.job.warnings.clone(), outcome.warnings].concat(), out)?;
     outcome.notes.iter().for_each(|note| tell(note));
     Ok(passed)

@@ -137,7 +137,7 @@ fn slab_rows(slab: &Slab, names: &Names, kind: Kind, context: &Context, emit: Em
                 slab.phases.iter().filter(|phase| phase.state == State::Finished && slab.owner(phase).counts());
             counted.try_for_each(|phase| {
                 let holder = slab.phases.get(phase.parent as usize).map(|holder| names.labels.name(holder.label));
-                let phase_names = Some((names.labels.name(phase.label), phase.part, holder));
+                let phase_names = Some((names.labels.name(phase.label), phase.class.part, holder));
                 emit(&Row {
                     start: phase.start,
                     duration: phase.end - phase.start,
@@ -181,7 +181,7 @@ fn parts_by_call(slab: &Slab) -> Vec<Split> {
         segments.clear();
         let mut painter = Painter::new(&mut segments);
         painter.paint(call.start, call.end, Part::Unattributed);
-        phases.iter().for_each(|phase| painter.paint(phase.start, phase.end, phase.part));
+        phases.iter().for_each(|phase| painter.paint(phase.start, phase.end, phase.class.part));
         painter.finish();
         Split::of(&segments)
     };

@@ -3,14 +3,11 @@
 mod horovod;
 mod pytorch;
 
-use std::io::Write;
-
 use crate::error::{Error, Result};
 use crate::import::Settings;
 use crate::input::{Format, Job};
 use crate::model::notice::Notice;
 use crate::model::units;
-use crate::output::Output;
 use crate::profile::timed_format;
 
 pub struct Outcome {
@@ -20,16 +17,14 @@ pub struct Outcome {
 }
 
 /// `most_bytes` bounds the JSON before compression, since that is what a viewer must load.
-pub fn write(job: &mut Job, settings: &Settings, most_bytes: Option<u64>, out: &mut Output) -> Result<Outcome> {
-    let name = out.name.clone();
-    let put = &mut |text: &str| out.write_all(text.as_bytes()).map_err(|error| Error::write(&name, error));
+pub fn write(job: &mut Job, settings: &Settings, most_bytes: Option<u64>, put: Put) -> Result<Outcome> {
     match timed_format(job)? {
         Format::Pytorch => pytorch::write(job, settings, most_bytes, put),
         _ => horovod::write(job, settings, most_bytes, put),
     }
 }
 
-type Put<'a> = &'a mut (dyn FnMut(&str) -> Result<()> + Send);
+pub type Put<'a> = &'a mut (dyn FnMut(&str) -> Result<()> + Send);
 
 fn nothing_fits(job: &Job, what: &str, needed: u64) -> Error {
     let reason = format!(

@@ -136,7 +136,14 @@ pub enum Role {
 pub struct Meaning {
     pub role: Role,
     pub collective: Collective,
-    /// Where a phase's time goes in the split.
+    pub class: PhaseClass,
+}
+
+/// Aligned, so that it is copied into each phase as one word.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(4))]
+pub struct PhaseClass {
+    /// Where its time goes in the split.
     pub part: Part,
     pub transport: Transport,
     /// Only tensors on a GPU pass through this phase.
@@ -207,16 +214,15 @@ impl Labels {
             None => Role::Phase,
         };
         let (label, part) = (Label(self.names.len() as u16), part_of_phase(name));
-        self.meanings.push(Meaning {
-            role,
-            collective: Collective::named(name),
+        let class = PhaseClass {
             part,
             transport: Transport::of_phase(name),
             on_gpu: matches!(part, Part::Queue | Part::WaitForData)
                 || name.ends_with("_HOST_BUFFER")
                 || name.starts_with("NCCL_"),
             once: name.starts_with("INIT_"),
-        });
+        };
+        self.meanings.push(Meaning { role, collective: Collective::named(name), class });
         self.names.push(name.into());
         self.by_name.insert(name.into(), label);
         label

@@ -5,7 +5,7 @@ use std::mem;
 use super::Nanos;
 use super::labels::Transport;
 use super::selection::Window;
-use super::slab::{Arrival, Call, NONE, Operation, Slab, State};
+use super::slab::{Arrival, Call, NONE, Operation, Slab, State, Stretch};
 use super::split::{Painter, Part};
 use crate::stats::intervals::{self, Interval};
 
@@ -16,6 +16,7 @@ impl Slab {
         }
         self.rebuild_calls(window);
         self.divide_shares();
+        self.join_phases();
         self.time_calls();
         self.sort_ticks();
         self.paint();
@@ -24,15 +25,15 @@ impl Slab {
     fn rebuild_calls(&mut self, window: Window) {
         let Self { operations, calls, .. } = self;
         calls.clear();
-        let (mut run, mut run_start, mut run_calls) = (None, 0, 0);
+        let (mut run, mut run_calls) = (None, 0);
         for index in 0..operations.len() {
             let Operation { span, begin_run, transfer_run, bytes, .. } = operations[index];
             if run != Some(begin_run) {
-                (run, run_start, run_calls) = (Some(begin_run), span.start, calls.len());
+                (run, run_calls) = (Some(begin_run), calls.len());
             }
             if span.state != State::Finished {
                 operations[index].call = NONE;
-                operations[index].span.in_window = window.holds(run_start);
+                operations[index].span.in_window = window.holds(span.start);
                 continue;
             }
             // Members follow each other in practice, so a short look back finds the call.
@@ -45,7 +46,7 @@ impl Slab {
             });
             let (call, operation) = (&mut calls[number], &mut operations[index]);
             operation.call = number as u32;
-            operation.span.in_window = window.holds(call.start);
+            operation.span.in_window = window.holds(operation.taken_at.unwrap_or(call.start));
             call.end = call.end.max(span.end);
             call.bytes = call.bytes.zip(bytes).map(|(sum, more)| sum.saturating_add(more));
             call.operations += 1;
@@ -73,23 +74,60 @@ impl Slab {
         }
     }
 
-    fn time_calls(&mut self) {
-        self.has_one_off_setup = false;
-        for phase in &self.phases {
-            let call = self.operations[phase.operation as usize].call;
-            let Some(call) = self.calls.get_mut(call as usize) else { continue };
-            if phase.state != State::Finished {
+    fn join_phases(&mut self) {
+        let Self { operations, phases, stretches, owners, .. } = self;
+        // What members of a stretch have in common, as one number for each operation.
+        let owner =
+            |op: &Operation| u64::from(op.call) << 2 | u64::from(op.span.selected()) << 1 | u64::from(op.span.borrowed);
+        owners.clear();
+        owners.extend(operations.iter().map(owner));
+        stretches.clear();
+        let mut next = 0;
+        while let Some(first) = phases.get(next) {
+            let (start, own) = (next, owners[first.operation as usize]);
+            let (call, mut end) = ((own >> 2) as u32, first.end);
+            next += 1;
+            if first.state != State::Finished || call == NONE {
                 continue;
             }
-            self.has_one_off_setup |= phase.once;
-            call.on_gpu |= phase.on_gpu;
-            call.in_phases += intervals::extend(&mut call.phase_reach, (phase.start, phase.end));
-            if phase.part == Part::Transfer {
-                let more = intervals::extend(&mut call.transfer_reach, (phase.start, phase.end));
+            for phase in &phases[next..] {
+                if phase.label != first.label
+                    || phase.start > end
+                    || phase.state != State::Finished
+                    || owners[phase.operation as usize] != own
+                {
+                    break;
+                }
+                (next, end) = (next + 1, end.max(phase.end));
+            }
+            let (label, class, selected, borrowed) = (first.label, first.class, own & 2 != 0, own & 1 != 0);
+            stretches.push(Stretch {
+                start: first.start,
+                end,
+                phases: start..next,
+                label,
+                class,
+                call,
+                selected,
+                borrowed,
+            });
+        }
+    }
+
+    fn time_calls(&mut self) {
+        for &Stretch { start, end, class, call, .. } in &self.stretches {
+            let call = &mut self.calls[call as usize];
+            call.on_gpu |= class.on_gpu;
+            call.in_phases += intervals::extend(&mut call.phase_reach, (start, end));
+            if class.once {
+                call.one_off_setup = call.one_off_setup.max(end - start);
+            }
+            if class.part == Part::Transfer {
+                let more = intervals::extend(&mut call.transfer_reach, (start, end));
                 call.transfer = Some(call.transfer.unwrap_or(0) + more);
                 // A hierarchical call uses two libraries; NCCL names it, as no MPI rule fits it.
-                if call.transport == Transport::Unknown || phase.transport == Transport::Nccl {
-                    call.transport = phase.transport;
+                if call.transport == Transport::Unknown || class.transport == Transport::Nccl {
+                    call.transport = class.transport;
                 }
             }
         }
@@ -140,12 +178,10 @@ impl Slab {
         segments.clear();
         let mut painter = Painter::new(&mut segments);
         let mut behind = Background::new([&operations, &negotiations, &unfinished]);
-        for phase in &self.phases {
-            if phase.state == State::Finished && self.owner(phase).covers_time() {
-                let (start, end) = self.clip(phase.start, phase.end);
-                behind.paint_until(start, &mut painter);
-                painter.paint(start, end, phase.part);
-            }
+        for stretch in self.stretches.iter().filter(|stretch| stretch.selected) {
+            let (start, end) = self.clip(stretch.start, stretch.end);
+            behind.paint_until(start, &mut painter);
+            painter.paint(start, end, stretch.class.part);
         }
         behind.paint_until(Nanos::MAX - 1, &mut painter);
         painter.finish();
@@ -173,7 +209,7 @@ impl<'a> Background<'a> {
         start(0).min(start(1)).min(start(2))
     }
 
-    #[inline]
+    #[inline(always)]
     fn paint_until(&mut self, time: Nanos, painter: &mut Painter) {
         while self.next.0 <= time {
             let layer = self.next.1;

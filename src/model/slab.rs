@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::labels::{Collective, Label, Transport};
+use super::labels::{Collective, Label, PhaseClass, Transport};
 use super::names::TensorId;
 use super::split::{Part, Segment, Split};
 use super::{Nanos, Rank};
@@ -76,6 +76,8 @@ pub struct Operation {
     pub bytes: Option<u64>,
     /// When its negotiation began, or its own start without one.
     pub requested: Nanos,
+    /// For one that an earlier slab handed on: the start by which a window took it there.
+    pub taken_at: Option<Nanos>,
     /// Its part of the call's time.
     pub share: Nanos,
     /// Operations with both runs equal are one call.
@@ -97,11 +99,23 @@ pub struct Phase {
     /// The phase that holds it, or `NONE`.
     pub parent: u32,
     pub label: Label,
-    pub part: Part,
-    pub transport: Transport,
-    pub on_gpu: bool,
-    pub once: bool,
+    pub class: PhaseClass,
     pub state: State,
+}
+
+/// The same phase of one call's members, which follow each other and overlap. Whatever needs
+/// only the time that phases cover has several times fewer of these to look at.
+#[derive(Clone, Debug)]
+pub struct Stretch {
+    pub start: Nanos,
+    pub end: Nanos,
+    /// Indices of its phases, all finished and all of one label.
+    pub phases: Range<usize>,
+    pub label: Label,
+    pub class: PhaseClass,
+    pub call: u32,
+    pub selected: bool,
+    pub borrowed: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -141,6 +155,8 @@ pub struct Call {
     pub transfer: Option<Nanos>,
     /// Wall time of all its phases.
     pub in_phases: Nanos,
+    /// Its longest phase of the kind that happens once in a job.
+    pub one_off_setup: Nanos,
     pub transfer_reach: Nanos,
     pub phase_reach: Nanos,
     pub operations: u32,
@@ -217,8 +233,9 @@ pub struct Slab {
     pub calls: Vec<Call>,
     pub arrivals: Vec<Arrival>,
     pub segments: Vec<Segment>,
-    pub has_one_off_setup: bool,
+    pub stretches: Vec<Stretch>,
     pub scratch: [Vec<Interval>; 3],
+    pub owners: Vec<u64>,
 }
 
 impl Slab {
@@ -272,8 +289,7 @@ impl Slab {
     /// A negotiation's ticks, earliest first.
     pub fn arrivals_of(&self, negotiation: &Negotiation) -> &[Arrival] {
         let first = negotiation.first_arrival as usize;
-        let range: Range<usize> = first..first + negotiation.tick_count as usize;
-        &self.arrivals[range]
+        &self.arrivals[first..first + negotiation.tick_count as usize]
     }
 
     /// Last tick minus first, given two or more.
@@ -293,11 +309,11 @@ impl Slab {
             split
         }));
         for phase in self.phases.iter().filter(|phase| phase.state == State::Finished) {
-            let holder = self.phases.get(phase.parent as usize).map_or(Part::Unattributed, |p| p.part);
+            let holder = self.phases.get(phase.parent as usize).map_or(Part::Unattributed, |p| p.class.part);
             // A fork's unknown phase inside a known one is still that one's time.
-            if phase.part != Part::Unattributed {
+            if phase.class.part != Part::Unattributed {
                 let split = &mut parts[phase.operation as usize];
-                split[phase.part] += phase.end - phase.start;
+                split[phase.class.part] += phase.end - phase.start;
                 split[holder] -= phase.end - phase.start;
             }
         }

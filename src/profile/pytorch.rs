@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::import::Settings;
 use crate::import::pytorch::{self, JobTrace, MatchedGroup, Operation, RankTrace};
 use crate::input::Job;
-use crate::model::labels::Collective;
+use crate::model::labels::{Collective, PhaseClass};
 use crate::model::names::Names;
 use crate::model::selection::{Selection, Window};
 use crate::model::slab::{self, NONE, Phase, Slab, Span, State};
@@ -88,7 +88,7 @@ fn group_size(operation: &Operation, rank: &RankTrace) -> Option<u32> {
 pub fn slab_of<'a>(rank: &RankTrace, operations: impl Iterator<Item = &'a Operation>, names: &mut Names) -> Slab {
     let mut slab = Slab { to: rank.shift + rank.length(), is_last: true, ..Slab::default() };
     let phases = [("WAIT_FOR_RANKS", Part::Waiting), ("TRANSFER", Part::Transfer)];
-    let phases = phases.map(|(name, part)| (names.labels.intern(name), part));
+    let phases = phases.map(|(name, part)| (names.labels.intern(name), PhaseClass { part, ..PhaseClass::default() }));
     let mut interned = HashMap::default();
     for (index, operation) in (0..).zip(operations) {
         let about = &operation.description;
@@ -105,15 +105,14 @@ pub fn slab_of<'a>(rank: &RankTrace, operations: impl Iterator<Item = &'a Operat
             ..slab::Operation::default()
         });
         if let Some(all_in) = operation.matched.map(|matched| end - matched.transfer) {
-            let phase = |((label, part), (start, end))| Phase {
+            let phase = |((label, class), (start, end))| Phase {
                 start,
                 end,
                 operation: index,
                 parent: NONE,
                 label,
-                part,
+                class,
                 state,
-                ..Phase::default()
             };
             slab.phases.extend(phases.into_iter().zip([(start, all_in), (all_in, end)]).map(phase));
         }

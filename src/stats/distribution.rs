@@ -6,10 +6,11 @@ const EXACT: usize = 256;
 const PRECISION: u32 = 6;
 
 /// Depends only on which samples were added, not on their order or grouping.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Distribution {
     count: u64,
-    sum: i64,
+    /// Unsigned, since that saturates more cheaply.
+    sum: u64,
     min: i64,
     max: i64,
     samples: Samples,
@@ -25,9 +26,9 @@ enum Samples {
     },
 }
 
-impl Default for Samples {
+impl Default for Distribution {
     fn default() -> Self {
-        Self::Exact(Vec::new())
+        Self { count: 0, sum: 0, min: i64::MAX, max: 0, samples: Samples::Exact(Vec::new()) }
     }
 }
 
@@ -45,7 +46,7 @@ fn bounds_of(bucket: u32) -> (i64, i64) {
 }
 
 impl Samples {
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, value: i64) {
         if let Self::Buckets { first, counts } = self
             && let Some(count) = counts.get_mut(bucket_of(value).wrapping_sub(*first) as usize)
@@ -56,6 +57,7 @@ impl Samples {
         }
     }
 
+    #[inline(never)]
     fn add_slowly(&mut self, value: i64) {
         match self {
             Self::Exact(values) if values.len() < EXACT => {
@@ -93,21 +95,27 @@ impl Samples {
 }
 
 impl Distribution {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, value: i64) {
-        let value = value.max(0);
-        self.min = if self.count == 0 { value } else { self.min.min(value) };
-        self.max = self.max.max(value);
-        self.count += 1;
-        self.sum = self.sum.saturating_add(value);
-        self.samples.add(value);
+        self.extend([value]);
+    }
+
+    #[inline(always)]
+    pub fn extend(&mut self, values: impl IntoIterator<Item = i64>) {
+        let (mut count, mut sum, mut min, mut max) = (self.count, self.sum, self.min, self.max);
+        for value in values {
+            let value = value.max(0);
+            (count, sum, min, max) = (count + 1, sum.saturating_add(value as u64), min.min(value), max.max(value));
+            self.samples.add(value);
+        }
+        (self.count, self.sum, self.min, self.max) = (count, sum, min, max);
     }
 
     pub fn merge(&mut self, other: &Self) {
         if other.count == 0 {
             return;
         }
-        self.min = if self.count == 0 { other.min } else { self.min.min(other.min) };
+        self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);
         self.count += other.count;
         self.sum = self.sum.saturating_add(other.sum);
@@ -127,7 +135,7 @@ impl Distribution {
     }
 
     pub fn sum(&self) -> i64 {
-        self.sum
+        self.sum.try_into().unwrap_or(i64::MAX)
     }
 
     pub fn min(&self) -> Option<i64> {
@@ -161,7 +169,7 @@ impl Distribution {
     fn middle_of(&self, bucket: u32) -> i64 {
         let (mut low, mut high) = bounds_of(bucket);
         // Horovod writes whole microseconds, and 3 µs should not come back as 2.992.
-        let whole = [self.min, self.max, self.sum].iter().all(|value| value % 1_000 == 0);
+        let whole = [self.min, self.max, self.sum()].iter().all(|value| value % 1_000 == 0);
         if whole && high / 1_000 * 1_000 >= low {
             (low, high) = ((low - 1) / 1_000 * 1_000 + 1_000, high / 1_000 * 1_000);
         }

@@ -12,10 +12,14 @@ pub fn median<T: Ord + Copy>(values: &mut [T]) -> Option<T> {
 }
 
 /// The item at `index`, growing the list with defaults to hold it.
-#[inline]
+#[inline(always)]
 pub fn slot<T: Default>(list: &mut Vec<T>, index: usize) -> &mut T {
+    #[cold]
+    fn grow<T: Default>(list: &mut Vec<T>, length: usize) {
+        list.resize_with(length, T::default);
+    }
     if index >= list.len() {
-        list.resize_with(index + 1, T::default);
+        grow(list, index + 1);
     }
     &mut list[index]
 }

@@ -38,7 +38,7 @@ impl Series {
         (count > 0).then(|| sum / count as f64)
     }
 
-    /// The mean and its variance by the method of batch means.
+    /// The mean and its variance by batch means, or from the autocorrelation if that gives more.
     pub fn estimate(&self) -> Option<Estimate> {
         let mean = self.mean().filter(|_| self.count() >= FEWEST_SAMPLES)?;
         let batches = BATCHES.min(self.blocks.len());
@@ -47,15 +47,22 @@ impl Series {
             let (sum, count) = total(&self.blocks[edge(batch)..edge(batch + 1)]);
             sum / count as f64 - mean
         };
-        let deviations: Vec<f64> = (0..batches).map(deviation).collect();
-        let squares: f64 = deviations.iter().map(|d| d * d).sum();
-        // Batches that still resemble their neighbours hold less information than their number.
-        let lagged: f64 = deviations.windows(2).map(|pair| pair[0] * pair[1]).sum();
-        let likeness = (lagged / squares.max(f64::MIN_POSITIVE) + 1.0 / batches as f64).clamp(0.0, 0.6);
-        let freedom = (batches - 1) as f64;
-        let variance = squares / freedom / batches as f64 * (1.0 + likeness) / (1.0 - likeness);
-        Some(Estimate { mean, variance, freedom })
+        let by_batches = variance_of_mean(&(0..batches).map(deviation).collect::<Vec<_>>(), 0.0, 0.6);
+        // A short series shows less likeness than it has, so the likeness is taken one standard error higher.
+        let deviations: Vec<f64> = self.blocks.iter().map(|(sum, count)| sum / *count as f64 - mean).collect();
+        let by_blocks = variance_of_mean(&deviations, (deviations.len() as f64).sqrt().recip(), 0.96);
+        Some(Estimate { mean, variance: by_batches.max(by_blocks), freedom: (batches - 1) as f64 })
     }
+}
+
+/// Samples that resemble their neighbours hold less information than their number.
+fn variance_of_mean(deviations: &[f64], caution: f64, most_likeness: f64) -> f64 {
+    let (count, squares) = (deviations.len() as f64, deviations.iter().map(|d| d * d).sum::<f64>());
+    let seen = deviations.windows(2).map(|pair| pair[0] * pair[1]).sum::<f64>() / squares.max(f64::MIN_POSITIVE);
+    // The estimate of autocorrelation is too low by about this much.
+    let bias = (1.0 + 3.0 * seen.max(0.0)) / count;
+    let likeness = (seen + bias + caution).clamp(0.0, most_likeness);
+    squares / (count - 1.0) / count * (1.0 + likeness) / (1.0 - likeness)
 }
 
 fn total(blocks: &[(f64, u64)]) -> (f64, u64) {

@@ -196,7 +196,7 @@ fn chain_table<'a>(job: &'a JobProgress, chain: Vec<Link>) -> TableBuilder<'a, L
         Reason::Nobody => ("none", "waits for nobody"),
     };
     Table::of("chain", "The chain of waits, from its root", chain)
-        .column("depth", "hop", |link| link.depth.map(|depth| depth + 1))
+        .column("depth", "hop", |link| link.depth)
         .column("ranks", "ranks", |link| link.waiters.clone())
         .column("name", "are in", |link| link.name.clone())
         .column("number", "number", |link| Value::Id(link.number))

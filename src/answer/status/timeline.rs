@@ -17,11 +17,11 @@ pub fn diagnose(profile: &Profile, outline: &Outline) -> Diagnosis {
 pub fn verdict(profile: &Profile, outline: &Outline, diagnosis: &Diagnosis) -> String {
     let stall = &profile.followed.stall;
     let open = counted(stall.open.values().map(|group| group.count).sum::<u64>(), "span");
-    let is_running = stall.open.keys().any(|situation| matches!(situation.stage, OpenStage::Running(_)));
+
     let lead = match diagnosis.waiting_for.as_deref() {
         Some([]) => "no rank is absent from all of them, so ranks may have submitted different tensors.".to_owned(),
         Some(ranks) => format!("look at {}, absent from every open negotiation with ticks.", units::ranks(ranks)),
-        None if is_running => {
+        None if stall.is_running() => {
             "an operation was under way, and rank 0's timeline cannot tell who held it up.".to_owned()
         }
         None if stall.has_process_sets => {

@@ -12,8 +12,9 @@ use crate::model::Rank;
 use crate::model::labels::Collective;
 use crate::model::progress::{GroupProgress, Memory, Position, RankProgress, Work};
 
-/// Collectives kept on each side of where a group stopped, and unfinished works kept in all.
+/// Collectives kept on each side of where a group stopped.
 const AROUND: usize = 16;
+const MOST_UNFINISHED: usize = 128;
 const MOST_GROUPS: usize = 4096;
 const MOST_FRAMES: usize = 64;
 
@@ -91,7 +92,10 @@ pub fn progress(dump: Value, lists: &MemberLists) -> Result<RankProgress, String
         let mut entries = entries::resolve_batches(recorded.entries);
         entries::infer_finished(&mut entries, counter(status, "last_completed_collective"), only_active);
         let config = configs.get(&name).map(|config| if config.is_list() { *config } else { config.get("ranks") });
-        let open = entries.iter().filter(|entry| !entry.finished).take(AROUND);
+        // What is behind the oldest collective, or the oldest send or receive with a peer, waits for that.
+        let mut kinds = HashSet::default();
+        let open = entries.iter().filter(|entry| !entry.finished && kinds.insert(entry.is_p2p.then(|| entry.name())));
+        let open = open.take(MOST_UNFINISHED);
         unfinished.extend(open.map(|entry| (entry.order, entry.record, work(entry, rank.groups.len()))));
         rank.groups.push(GroupProgress {
             members: config.and_then(|ranks| lists.of(ranks)),
@@ -103,7 +107,7 @@ pub fn progress(dump: Value, lists: &MemberLists) -> Result<RankProgress, String
     }
     unfinished.sort_by_key(|found| found.0);
     rank.stack = unfinished.first().map(|found| found.1).or(records.items().last()).map(stack).unwrap_or_default();
-    rank.unfinished = unfinished.into_iter().take(AROUND).map(|found| found.2).collect();
+    rank.unfinished = unfinished.into_iter().take(MOST_UNFINISHED).map(|found| found.2).collect();
     Ok(rank)
 }
 

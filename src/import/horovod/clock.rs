@@ -30,12 +30,21 @@ impl Clock {
     /// Takes an event that lies between its neighbours, as nearly all do.
     #[inline(always)]
     pub fn advance(&mut self, time: Nanos, next: Nanos) -> bool {
-        let now = self.now.wrapping_add(time.wrapping_sub(self.written));
-        let ordinary = (self.written <= time) & (time <= next) & (now as u64 <= limits::TRACE_LENGTH as u64);
+        let now = self.now.saturating_add(time.saturating_sub(self.written));
+        let ordinary = self.written <= time && time <= next && now <= limits::TRACE_LENGTH;
         if ordinary {
             (self.now, self.written) = (now, time);
         }
         ordinary
+    }
+
+    /// Takes the ordinary events at the start, at most `most`, and says how many they are.
+    pub fn advance_over(&mut self, events: &[Event], most: usize) -> usize {
+        if events[0].time < self.written {
+            return 0;
+        }
+        let rising = events.windows(2).take(most).take_while(|pair| pair[0].time <= pair[1].time).count();
+        if rising > 0 && self.advance(events[rising - 1].time, Nanos::MAX) { rising } else { 0 }
     }
 
     /// Takes any other timed event, and says whether it can be used.

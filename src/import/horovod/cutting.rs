@@ -6,6 +6,8 @@
 
 use std::mem;
 
+use foldhash::HashMap;
+
 use super::pairing::Pairer;
 use crate::model::Nanos;
 use crate::model::slab::{Action, NONE, Negotiation, Operation, Record, Slab, Span, State};
@@ -138,7 +140,13 @@ impl Pairer<'_> {
     fn carry_over(&mut self, next: &mut Slab, first_kept: usize, kept_from: Nanos) {
         let (old, at) = (&mut self.slab, next.from);
         let mut operations = vec![NONE; old.operations.len()];
+        let mut call_starts = HashMap::default();
         for (index, operation) in old.operations.iter_mut().enumerate() {
+            if index < first_kept {
+                let (call, own) = ((operation.begin_run, operation.transfer_run), operation.span.start);
+                let is_member = operation.span.state == State::Finished;
+                operation.taken_at.get_or_insert(if is_member { *call_starts.entry(call).or_insert(own) } else { own });
+            }
             if let Some(span) = carried(&mut operation.span, index >= first_kept, at) {
                 operations[index] = next.operations.len() as u32;
                 next.operations.push(Operation { span, ..*operation });

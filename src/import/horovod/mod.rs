@@ -77,17 +77,21 @@ pub fn read<G: Send>(
     follow: Follower,
 ) -> Result<Timeline<G>> {
     let names = SharedNames::default();
-    let sequencer = InOrder::new(Sequencer::new(settings, journal, &names));
+    let sequencer = InOrder::new((Sequencer::new(settings, journal, &names), 0..));
     let follower = InOrder::new((follow, Ok(())));
     let new_worker = || (Decoder::new(settings.fast_path, journal), Vec::<Slab>::new(), new_gatherer());
     let work = |(decoder, slabs, gatherer): &mut (Decoder, Vec<Slab>, G), turn: &Turn| {
         let decoded = decoder.decode(turn.chunk);
-        sequencer.enter(turn, |sequencer| sequencer.feed(decoded, turn.chunk.is_last, slabs));
+        let ticket = sequencer.enter(turn, |(sequencer, tickets)| {
+            sequencer.feed(decoded, turn.chunk.is_last, slabs);
+            slabs.first().and_then(|_| tickets.next())
+        });
+        let Some(ticket) = ticket else { return ControlFlow::Continue(()) };
         for slab in slabs.iter_mut() {
             slab.prepare(settings.selection.window);
             gather(gatherer, slab);
         }
-        follower.enter(turn, |(follow, outcome)| {
+        follower.enter_as(ticket, turn, |(follow, outcome)| {
             if outcome.is_ok() {
                 *outcome = slabs.iter().try_for_each(|slab| follow(slab, &names));
             }
@@ -99,7 +103,7 @@ pub fn read<G: Send>(
         .map_err(|error| Error::read(&source.name, error))?;
     follower.into_inner().1?;
 
-    let mut outline = sequencer.into_inner().into_outline();
+    let mut outline = sequencer.into_inner().0.into_outline();
     if chunks.archive_was_cut() {
         outline.damage.note(Damage::TruncatedArchive, chunks.bytes_read());
     }

@@ -6,7 +6,7 @@ use super::tracks::{Track, Tracks};
 use crate::import::Settings;
 use crate::limits;
 use crate::model::damage::{Damage, DamageLog};
-use crate::model::labels::{KNOWN, Label, Meaning, Role};
+use crate::model::labels::{KNOWN, Label, Meaning, PhaseClass, Role};
 use crate::model::names::{self, SharedNames};
 use crate::model::slab::{Action, Entry, NONE, Negotiation, Operation, Phase, Record, Slab, Span, State, Tick};
 use crate::model::split::Part;
@@ -141,9 +141,9 @@ impl<'a> Pairer<'a> {
 
     #[inline(always)]
     pub fn begin(&mut self, at: At, label: Label) {
-        let meaning = self.labels[label.index()].0;
+        let meaning = &self.labels[label.index()].0;
         match meaning.role {
-            Role::Phase => self.begin_phase(at, label, meaning),
+            Role::Phase => self.begin_phase(at, label, meaning.class),
             Role::Operation => self.begin_operation(at, label),
             Role::Negotiation { op } => self.begin_negotiation(at, op),
         }
@@ -177,37 +177,35 @@ impl<'a> Pairer<'a> {
         let requested = if track.requested < 0 { at.time } else { track.requested };
         let members = if track.members == 0 { world } else { track.members };
         (track.operation, track.requested, track.begun, track.ignored) = (index, -1, true, 0);
+        (track.begin_run, track.transfer_run) = (begin_run, 0);
         self.slab.operations.push(Operation { span, requested, begin_run, members, cycle, ..Operation::default() });
         self.record(at.time, || Action::Begin(Record::Operation(index)));
     }
 
     #[inline(always)]
-    fn begin_phase(&mut self, at: At, label: Label, meaning: Meaning) {
+    fn begin_phase(&mut self, at: At, label: Label, class: PhaseClass) {
         let track = self.tracks.get(at.pid);
-        let operation = self.slab.operations.get_mut(track.operation as usize);
-        let Some(operation) = operation.filter(|_| track.depth < limits::PHASE_NESTING) else {
+        if track.operation == NONE || track.depth >= limits::PHASE_NESTING {
             track.ignored = track.ignored.saturating_add(1);
             if track.operation != NONE {
                 self.damage.note(Damage::OverLimit, at.offset);
             }
             return;
-        };
-        self.begins.leave(operation.begin_run);
-        if meaning.part == Part::Transfer && operation.transfer_run == 0 {
-            operation.transfer_run = self.transfers.join(label);
+        }
+        self.begins.leave(track.begin_run);
+        if class.part == Part::Transfer && track.transfer_run == 0 {
+            track.transfer_run = self.transfers.join(label);
+            self.slab.operations[track.operation as usize].transfer_run = track.transfer_run;
         }
         let index = self.slab.phases.len() as u32;
-        let Meaning { part, transport, on_gpu, once, .. } = meaning;
+
         self.slab.phases.push(Phase {
             start: at.time,
             end: at.time,
             operation: track.operation,
             parent: track.phase,
             label,
-            part,
-            transport,
-            on_gpu,
-            once,
+            class,
             state: State::Open,
         });
         (track.phase, track.depth) = (index, track.depth + 1);
@@ -242,10 +240,9 @@ impl<'a> Pairer<'a> {
     #[inline(always)]
     pub fn end(&mut self, at: At) {
         let track = self.tracks.get(at.pid);
-        if track.negotiation != NONE && (track.phase == NONE || !self.phase_ends_first(at.pid)) {
+        if track.negotiation != NONE && (track.phase == NONE || !phase_ends_first(track, &self.slab)) {
             return self.end_negotiation(at);
         }
-        let track = self.tracks.get(at.pid);
         if track.ignored > 0 {
             track.ignored -= 1;
             return;
@@ -257,17 +254,8 @@ impl<'a> Pairer<'a> {
         (phase.end, phase.state) = (at.time, State::Finished);
         (track.phase, track.depth) = (phase.parent, track.depth - 1);
         // Its begin already left the run of begins.
-        self.transfers.leave(self.slab.operations[phase.operation as usize].transfer_run);
+        self.transfers.leave(track.transfer_run);
         self.record(at.time, || Action::End(Record::Phase(index), None));
-    }
-
-    /// Early versions begin the next negotiation while a phase is open; it ends only with all ticks in.
-    #[cold]
-    fn phase_ends_first(&mut self, pid: u32) -> bool {
-        let track = self.tracks.get(pid);
-        let negotiation = &self.slab.negotiations[track.negotiation as usize];
-        let lacks_ticks = (1..track.members).contains(&negotiation.tick_count);
-        lacks_ticks || self.slab.phases[track.phase as usize].start > negotiation.span.start
     }
 
     fn end_negotiation(&mut self, at: At) {
@@ -369,4 +357,12 @@ impl<'a> Pairer<'a> {
         }
         self.tracks = Tracks::default();
     }
+}
+
+/// Early versions begin the next negotiation while a phase is open; it ends only with all ticks in.
+#[cold]
+fn phase_ends_first(track: &Track, slab: &Slab) -> bool {
+    let negotiation = &slab.negotiations[track.negotiation as usize];
+    let lacks_ticks = (1..track.members).contains(&negotiation.tick_count);
+    lacks_ticks || slab.phases[track.phase as usize].start > negotiation.span.start
 }

@@ -77,38 +77,54 @@ impl<'a> Sequencer<'a> {
 
     /// Takes the first `count` events; the rest are there to be looked at.
     fn take(&mut self, events: &[Event], count: usize) {
-        for (index, event) in events[..count].iter().enumerate() {
-            let next = events.get(index + 1).map_or(Nanos::MAX, |next| next.time);
-            if (self.after_mark || !self.clock.advance(event.time, next))
-                && !self.take_unusual(event, &events[index + 1..])
-            {
-                continue;
+        let mut at = 0;
+        while at < count {
+            let ordinary = if self.after_mark { 0 } else { self.clock.advance_over(&events[at..], count - at) };
+            let taken = ordinary.max(1);
+            if ordinary > 0 || self.take_unusual(&events[at], &events[at + 1..]) {
+                self.pair(&events[at..at + taken]);
             }
-            let at = At { pid: event.pid, time: self.clock.now, offset: event.offset };
-            match event.kind {
-                Kind::Begin => self.pairer.begin(at, event.label()),
-                Kind::End => self.pairer.end(at),
-                Kind::Cycle => {
-                    self.note_cycle(at.time);
-                    continue;
-                }
-                Kind::Tick => self.pairer.tick(at, event.value),
-                Kind::EndWithArgs => {
-                    let args = self.has_text(event).then(|| self.text().into());
-                    self.pairer.end_operation(at, (event.value != UNKNOWN).then_some(event.value), args);
-                }
-                Kind::BeginUnknown => {
-                    let name = self.text();
-                    let label = self.pairer.label(&name);
-                    self.pairer.begin(at, label);
-                }
-                Kind::EndUnfinished => {
-                    self.pairer.mark_unfinished(at.pid);
-                    continue;
-                }
-                _ => continue,
+            at += taken;
+        }
+    }
+
+    /// The clock stands at the last of the events.
+    fn pair(&mut self, events: &[Event]) {
+        let Some(last) = events.last() else { return };
+        let shift = self.clock.now.wrapping_sub(last.time);
+        for event in events {
+            let at = At { pid: event.pid, time: event.time.wrapping_add(shift), offset: event.offset };
+            if matches!(event.kind, Kind::Begin) {
+                self.pairer.begin(at, event.label());
+            } else if matches!(event.kind, Kind::End) {
+                self.pairer.end(at);
+            } else if matches!(event.kind, Kind::Cycle) {
+                self.note_cycle(at.time);
+            } else if matches!(event.kind, Kind::Tick) {
+                self.pairer.tick(at, event.value);
+            } else {
+                self.pair_other(event, at);
             }
-            self.last_progress = at.time;
+        }
+        let is_progress = |event: &&Event| !matches!(event.kind, Kind::Cycle | Kind::EndUnfinished | Kind::Other);
+        self.last_progress =
+            events.iter().rfind(is_progress).map_or(self.last_progress, |event| event.time.wrapping_add(shift));
+    }
+
+    #[inline(never)]
+    fn pair_other(&mut self, event: &Event, at: At) {
+        match event.kind {
+            Kind::EndWithArgs => {
+                let args = self.has_text(event).then(|| self.text().into());
+                self.pairer.end_operation(at, (event.value != UNKNOWN).then_some(event.value), args);
+            }
+            Kind::BeginUnknown => {
+                let name = self.text();
+                let label = self.pairer.label(&name);
+                self.pairer.begin(at, label);
+            }
+            Kind::EndUnfinished => self.pairer.mark_unfinished(at.pid),
+            _ => {}
         }
     }
 

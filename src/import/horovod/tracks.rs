@@ -19,6 +19,9 @@ pub struct Track {
     pub negotiation: u32,
     pub operation: u32,
     pub phase: u32,
+    /// Those of the open operation.
+    pub begin_run: u32,
+    pub transfer_run: u32,
     /// The highest tick of the open negotiation, plus one.
     pub ticked: u32,
     /// Ranks in its last negotiation with ticks.
@@ -45,6 +48,8 @@ impl Default for Track {
             negotiation: NONE,
             operation: NONE,
             phase: NONE,
+            begin_run: 0,
+            transfer_run: 0,
             ticked: 0,
             members: 0,
             depth: 0,

@@ -1,0 +1,286 @@
+//! Makes the inputs. Each writer stops at the first whole step past the size asked for.
+
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+
+#[derive(Clone, Copy)]
+pub struct Timeline {
+    pub separator: &'static str,
+    pub ranks: u32,
+    pub tensors: u32,
+    pub fused: usize,
+    pub phases: &'static [&'static str],
+    /// Negotiations have ticks in one of this many steps.
+    pub ticked_every: u64,
+    pub cycle_marks: u32,
+    pub fresh_names: bool,
+    pub never_ending_span: bool,
+}
+
+/// A GPU job with the response cache on: 8.5 spans in each kB, and no newlines.
+pub const NEW_DIALECT: Timeline = Timeline {
+    separator: ",",
+    ranks: 8,
+    tensors: 8,
+    fused: 4,
+    phases: &[
+        "WAIT_FOR_DATA",
+        "WAIT_FOR_OTHER_TENSOR_DATA",
+        "QUEUE",
+        "MEMCPY_IN_FUSION_BUFFER",
+        "NCCL_ALLREDUCE",
+        "MEMCPY_OUT_FUSION_BUFFER",
+    ],
+    ticked_every: 20,
+    cycle_marks: 0,
+    fresh_names: false,
+    never_ending_span: false,
+};
+
+/// A CPU job with ticks and cycle marks: 1.7 spans in each kB.
+pub const OLD_DIALECT: Timeline = Timeline {
+    separator: ",\n",
+    ranks: 4,
+    tensors: 6,
+    fused: 1,
+    phases: &["MPI_ALLREDUCE"],
+    ticked_every: 1,
+    cycle_marks: 100,
+    ..NEW_DIALECT
+};
+
+struct Events {
+    text: String,
+    separator: &'static str,
+    now: u64,
+    random: SmallRng,
+}
+
+impl Events {
+    fn add(&mut self, head: &str, pid: u32, tail: &str) {
+        self.now += self.random.random_range(0..4);
+        let _ = write!(self.text, r#"{{"ph": {head}, "ts": {}, "pid": {pid}{tail}}}{}"#, self.now, self.separator);
+    }
+
+    fn each(&mut self, head: &str, pids: &[u32], tail: &str, pause: u64) {
+        pids.iter().for_each(|&pid| self.add(head, pid, tail));
+        self.now += self.random.random_range(0..=pause);
+    }
+}
+
+impl Timeline {
+    pub fn write(self, bytes: u64, out: &mut dyn Write) -> io::Result<()> {
+        let mut events =
+            Events { text: "[\n".to_owned(), separator: self.separator, now: 0, random: SmallRng::seed_from_u64(1) };
+        events.now = if self.separator == "," { 7_000_000 } else { 1_410_488_741_507 };
+        if self.never_ending_span {
+            events.add(r#""B", "name": "NEGOTIATE_ALLGATHER""#, 0, "");
+        }
+        let mut written = 0;
+        for step in 0.. {
+            self.step(step, &mut events);
+            written += events.text.len() as u64;
+            if written >= bytes && self.separator == "," {
+                events.text.replace_range(events.text.len() - 1.., "]");
+            }
+            out.write_all(events.text.as_bytes())?;
+            events.text.clear();
+            if written >= bytes {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn step(self, step: u64, events: &mut Events) {
+        let first = 1 + if self.fresh_names { step as u32 * self.tensors } else { 0 };
+        let pids: Vec<u32> = (first..first + self.tensors).collect();
+        for pid in pids.iter().filter(|_| self.fresh_names || step == 0) {
+            let name = format!("DistributedAdam_Allreduce/cond_{pid}/HorovodAllreduce_grads_0");
+            let _ = writeln!(
+                events.text,
+                r#"{{"name": "process_name", "ph": "M", "pid": {pid}, "args": {{"name": "{name}"}}}},"#
+            );
+            let _ = writeln!(
+                events.text,
+                r#"{{"name": "process_sort_index", "ph": "M", "pid": {pid}, "args": {{"sort_index": {pid}}}}},"#
+            );
+        }
+        for _ in 0..self.cycle_marks {
+            events.now += events.random.random_range(5_000..11_000);
+            let _ = write!(
+                events.text,
+                r#"{{"ph": "i", "name": "CYCLE_START", "ts": {}, "s": "g"}}{}"#,
+                events.now, self.separator
+            );
+        }
+        events.now += events.random.random_range(3_000..4_000);
+        events.each(r#""B", "name": "NEGOTIATE_ALLREDUCE""#, &pids, "", 0);
+        for rank in (0..self.ranks).filter(|_| step.is_multiple_of(self.ticked_every)) {
+            let rank = (rank + step as u32) % self.ranks;
+            events.each(&format!(r#""X", "name": "{rank}""#), &pids, r#", "dur": 0"#, 20_000 / u64::from(self.ranks));
+        }
+        events.each(r#""E""#, &pids, "", 20);
+        for call in pids.chunks(self.fused) {
+            events.each(r#""B", "name": "ALLREDUCE""#, call, "", 0);
+            for phase in self.phases {
+                events.each(&format!(r#""B", "name": "{phase}""#), call, "", 300);
+                events.each(r#""E""#, call, "", 0);
+            }
+            for &pid in call {
+                let shape = ["[128]", "[9216, 128]", "[3, 3, 32, 64]", "[10]"][pid as usize % 4];
+                events.add(r#""E""#, pid, &format!(r#", "args": {{"dtype": "float32", "shape": "{shape}"}}"#));
+            }
+        }
+    }
+}
+
+/// As the profiler lays events out, with one kernel for every five CPU operators.
+pub fn profiler_trace(rank: u32, world: u32, bytes: u64, out: &mut dyn Write) -> io::Result<()> {
+    const KERNELS: u64 = 400;
+    let header = format!(r#""distributedInfo": {{"backend": "nccl", "rank": {rank}, "world_size": {world}}}"#);
+    let (mut text, mut written) = (format!("{{\n  \"schemaVersion\": 1,\n  {header},\n  \"traceEvents\": ["), 0);
+    let span = |text: &mut String,
+                category: &str,
+                name: &str,
+                (pid, tid): (u32, u32),
+                time: u64,
+                length: u64,
+                args: &str| {
+        let _ = write!(
+            text,
+            "\n  {{\n    \"ph\": \"X\", \"cat\": \"{category}\", \"name\": \"{name}\", \"pid\": {pid}, \"tid\": {tid},\n    \
+             \"ts\": {}.125, \"dur\": {length}.250,\n    \"args\": {{\n      {args}\n    }}\n  }},",
+            4_458_676_000_000 + time,
+        );
+    };
+    for step in 0.. {
+        let (start, cpu) = (step * KERNELS * 100, (4037, 4037));
+        span(
+            &mut text,
+            "user_annotation",
+            &format!("ProfilerStep#{step}"),
+            cpu,
+            start,
+            KERNELS * 100 - 1,
+            r#""External id": 1"#,
+        );
+        for kernel in 0..KERNELS {
+            let (time, id) = (start + kernel * 100, step * KERNELS + kernel + 1);
+            for depth in 0..5 {
+                let args = format!(
+                    r#""External id": {id}, "Record function id": 0, "Input Dims": [[64, 256, 14, 14], []], "Ev Idx": {id}"#
+                );
+                span(&mut text, "cpu_op", "aten::convolution", cpu, time + depth, 40 - 2 * depth, &args);
+            }
+            let args = format!(r#""External id": {id}, "cbid": 211, "correlation": {id}"#);
+            span(&mut text, "cuda_runtime", "cudaLaunchKernel", cpu, time + 10, 5, &args);
+            let (name, stream, length, more) = match kernel % 40 {
+                0 => (
+                    "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)",
+                    40,
+                    900,
+                    format!(
+                        r#", "Collective name": "allreduce", "In msg nelems": 6637568, "Group size": {world}, "dtype": "Float", "Process Group Name": "0""#
+                    ),
+                ),
+                _ => (
+                    "void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<float>, at::detail::Array<char*, 3> >(int, at::native::CUDAFunctor_add<float>, at::detail::Array<char*, 3>)",
+                    7,
+                    60,
+                    String::new(),
+                ),
+            };
+            let args = format!(
+                r#""External id": {id}, "queued": 0, "device": 0, "context": 1, "stream": {stream}, "correlation": {id}, "registers per thread": 96, "shared memory": 87568, "blocks per SM": 0.074074, "grid": [8, 1, 1], "block": [544, 1, 1]{more}"#
+            );
+            span(&mut text, "kernel", name, (0, stream), time + 20, length, &args);
+            for (phase, (pid, tid)) in [("s", cpu), ("f", (0, stream))] {
+                let time = 4_458_676_000_000 + time;
+                let _ = write!(
+                    text,
+                    "\n  {{\n    \"ph\": \"{phase}\", \"id\": {id}, \"pid\": {pid}, \"tid\": {tid}, \"ts\": {time}.125,\n    \"cat\": \"ac2g\", \"name\": \"ac2g\"\n  }},"
+                );
+            }
+        }
+        written += text.len() as u64;
+        if written >= bytes {
+            break;
+        }
+        out.write_all(std::mem::take(&mut text).as_bytes())?;
+    }
+    write!(out, "{}\n  ]\n}}\n", text.trim_end_matches(','))
+}
+
+/// A pickle as PyTorch writes it: each string once, and from the memo after that.
+#[derive(Default)]
+struct Pickle {
+    bytes: Vec<u8>,
+    memo: Vec<String>,
+}
+
+impl Pickle {
+    fn raw(&mut self, codes: &[u8]) -> &mut Self {
+        self.bytes.extend(codes);
+        self
+    }
+
+    fn text(&mut self, text: &str) -> &mut Self {
+        if let Some(index) = self.memo.iter().position(|known| known == text) {
+            return self.raw(&[b'h', index as u8]);
+        }
+        let index = self.memo.len() as u8;
+        self.memo.push(text.to_owned());
+        self.raw(b"X").raw(&(text.len() as u32).to_le_bytes()).raw(text.as_bytes()).raw(&[b'q', index])
+    }
+
+    fn number(&mut self, number: u32) -> &mut Self {
+        self.raw(b"J").raw(&number.to_le_bytes())
+    }
+}
+
+/// Rank 7 never enqueues the last collective, in which all others wait.
+pub fn dump(rank: u32, world: u32, entries: u32) -> Vec<u8> {
+    let mut pickle = Pickle::default();
+    pickle
+        .raw(b"\x80\x02}(")
+        .text("version")
+        .text("2.10")
+        .text("pg_config")
+        .raw(b"}(")
+        .text("0")
+        .raw(b"}(")
+        .text("ranks");
+    pickle.text(&format!("{:?}", (0..world).collect::<Vec<_>>())).raw(b"uu").text("entries").raw(b"](");
+    for record in 0..entries - u32::from(rank == 7) {
+        pickle.raw(b"}(").text("record_id").number(record).text("pg_id").number(0);
+        pickle.text("process_group").text("0").text("default_pg").raw(b"\x86").text("thread_name").text("python3");
+        pickle
+            .text("collective_seq_id")
+            .number(record + 1)
+            .text("p2p_seq_id")
+            .number(0)
+            .text("op_id")
+            .number(record + 1);
+        pickle.text("profiling_name").text("nccl:all_reduce").text("time_created_ns").number(record);
+        for (sizes, dtypes) in [("input_sizes", "input_dtypes"), ("output_sizes", "output_dtypes")] {
+            pickle
+                .text(sizes)
+                .raw(b"](](")
+                .number(record)
+                .number(5120)
+                .raw(b"ee")
+                .text(dtypes)
+                .raw(b"](")
+                .text("Float")
+                .raw(b"e");
+        }
+        pickle.text("state").text(if record + 1 == entries { "scheduled" } else { "completed" });
+        pickle.text("retired").raw(b"\x88").text("timeout_ms").number(600_000).text("is_p2p").raw(b"\x89u");
+    }
+    pickle.raw(b"eu.");
+    pickle.bytes
+}

@@ -1,0 +1,373 @@
+
+using namespace System.Management.Automation
+using namespace System.Management.Automation.Language
+
+Register-ArgumentCompleter -Native -CommandName 'hvd-trace' -ScriptBlock {
+    param($wordToComplete, $commandAst, $cursorPosition)
+
+    $commandElements = $commandAst.CommandElements
+    $command = @(
+        'hvd-trace'
+        for ($i = 1; $i -lt $commandElements.Count; $i++) {
+            $element = $commandElements[$i]
+            if ($element -isnot [StringConstantExpressionAst] -or
+                $element.StringConstantType -ne [StringConstantType]::BareWord -or
+                $element.Value.StartsWith('-') -or
+                $element.Value -eq $wordToComplete) {
+                break
+        }
+        $element.Value
+    }) -join ';'
+
+    $completions = @(switch ($command) {
+        'hvd-trace' {
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('-V', '-V ', [CompletionResultType]::ParameterName, 'Print version')
+            [CompletionResult]::new('--version', '--version', [CompletionResultType]::ParameterName, 'Print version')
+            [CompletionResult]::new('summarize', 'summarize', [CompletionResultType]::ParameterValue, 'How much time went to communication, where, and what to do')
+            [CompletionResult]::new('tensors', 'tensors', [CompletionResultType]::ParameterValue, 'Which tensors cost most')
+            [CompletionResult]::new('phases', 'phases', [CompletionResultType]::ParameterValue, 'A stacked timer of ops and their phases')
+            [CompletionResult]::new('steps', 'steps', [CompletionResultType]::ParameterValue, 'How long each step took, and whether that is steady')
+            [CompletionResult]::new('stragglers', 'stragglers', [CompletionResultType]::ParameterValue, 'Who is late, and at what cost')
+            [CompletionResult]::new('status', 'status', [CompletionResultType]::ParameterValue, 'Where the job stopped, and because of whom')
+            [CompletionResult]::new('sizes', 'sizes', [CompletionResultType]::ParameterValue, 'Latency and bandwidth by message size')
+            [CompletionResult]::new('compare', 'compare', [CompletionResultType]::ParameterValue, 'Whether runs are faster or slower than the first')
+            [CompletionResult]::new('tune', 'tune', [CompletionResultType]::ParameterValue, 'Which Open MPI algorithm to use for which message size')
+            [CompletionResult]::new('export', 'export', [CompletionResultType]::ParameterValue, 'One row for each operation, negotiation, tick, call or phase')
+            [CompletionResult]::new('slice', 'slice', [CompletionResultType]::ParameterValue, 'A valid, small trace for Perfetto or chrome://tracing')
+            [CompletionResult]::new('report', 'report', [CompletionResultType]::ParameterValue, 'One self-contained HTML page')
+            [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print a shell''s completions')
+            [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
+            break
+        }
+        'hvd-trace;summarize' {
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else table]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--top', '--top', [CompletionResultType]::ParameterName, 'Rows in each table; 0 for all [default: a screenful, and all in JSON and CSV]')
+            [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;tensors' {
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else table]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--top', '--top', [CompletionResultType]::ParameterName, 'Rows in each table; 0 for all [default: a screenful, and all in JSON and CSV]')
+            [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--sort', '--sort', [CompletionResultType]::ParameterName, 'What to sort by, greatest first')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('--no-fold', '--no-fold', [CompletionResultType]::ParameterName, 'Give each numbered name, such as allgather.noname.7, a row of its own')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'hvd-trace;phases' {
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else table]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--top', '--top', [CompletionResultType]::ParameterName, 'Rows in each table; 0 for all [default: a screenful, and all in JSON and CSV]')
+            [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;steps' {
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else table]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--top', '--top', [CompletionResultType]::ParameterName, 'Rows in each table; 0 for all [default: a screenful, and all in JSON and CSV]')
+            [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;stragglers' {
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else table]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--top', '--top', [CompletionResultType]::ParameterName, 'Rows in each table; 0 for all [default: a screenful, and all in JSON and CSV]')
+            [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;status' {
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else table]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--top', '--top', [CompletionResultType]::ParameterName, 'Rows in each table; 0 for all [default: a screenful, and all in JSON and CSV]')
+            [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('--check', '--check', [CompletionResultType]::ParameterName, 'Exit with 1 on a hang, a mismatch, a deadlock or a reported timeout')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;sizes' {
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else table]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--top', '--top', [CompletionResultType]::ParameterName, 'Rows in each table; 0 for all [default: a screenful, and all in JSON and CSV]')
+            [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;compare' {
+            [CompletionResult]::new('--metric', '--metric', [CompletionResultType]::ParameterName, 'What the verdict is on')
+            [CompletionResult]::new('--fail-over', '--fail-over', [CompletionResultType]::ParameterName, 'Exit with 1 on a slowdown that is larger than this and clear of the noise')
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else table]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--top', '--top', [CompletionResultType]::ParameterName, 'Rows in each table; 0 for all [default: a screenful, and all in JSON and CSV]')
+            [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'hvd-trace;tune' {
+            [CompletionResult]::new('--rules', '--rules', [CompletionResultType]::ParameterName, 'Write a coll/tuned dynamic rules file')
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else table]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--top', '--top', [CompletionResultType]::ParameterName, 'Rows in each table; 0 for all [default: a screenful, and all in JSON and CSV]')
+            [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--open-mpi-4-0', '--open-mpi-4-0', [CompletionResultType]::ParameterName, 'Count allgather sizes as Open MPI did before 4.1')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;export' {
+            [CompletionResult]::new('--rows', '--rows', [CompletionResultType]::ParameterName, 'What each row is')
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('--format', '--format', [CompletionResultType]::ParameterName, '[default: by the extension of --output, or else csv]')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
+            [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help (see more with ''--help'')')
+            break
+        }
+        'hvd-trace;slice' {
+            [CompletionResult]::new('--max-size', '--max-size', [CompletionResultType]::ParameterName, 'Stop at the last step boundary that keeps the unpacked JSON within this size')
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;report' {
+            [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
+            [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
+            [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
+            [CompletionResult]::new('--tensor', '--tensor', [CompletionResultType]::ParameterName, 'Only tensors whose name matches')
+            [CompletionResult]::new('--op', '--op', [CompletionResultType]::ParameterName, 'Only this op, such as allreduce; may be repeated')
+            [CompletionResult]::new('--world-size', '--world-size', [CompletionResultType]::ParameterName, 'The number of ranks, where the files do not tell')
+            [CompletionResult]::new('--collective-kernel', '--collective-kernel', [CompletionResultType]::ParameterName, 'Count kernels whose name matches as communication too (PyTorch)')
+            [CompletionResult]::new('-o', '-o', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--output', '--output', [CompletionResultType]::ParameterName, 'Write to this file, packed if it ends in .gz or .zst')
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;completions' {
+            [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
+            [CompletionResult]::new('-h', '-h', [CompletionResultType]::ParameterName, 'Print help')
+            [CompletionResult]::new('--help', '--help', [CompletionResultType]::ParameterName, 'Print help')
+            break
+        }
+        'hvd-trace;help' {
+            [CompletionResult]::new('summarize', 'summarize', [CompletionResultType]::ParameterValue, 'How much time went to communication, where, and what to do')
+            [CompletionResult]::new('tensors', 'tensors', [CompletionResultType]::ParameterValue, 'Which tensors cost most')
+            [CompletionResult]::new('phases', 'phases', [CompletionResultType]::ParameterValue, 'A stacked timer of ops and their phases')
+            [CompletionResult]::new('steps', 'steps', [CompletionResultType]::ParameterValue, 'How long each step took, and whether that is steady')
+            [CompletionResult]::new('stragglers', 'stragglers', [CompletionResultType]::ParameterValue, 'Who is late, and at what cost')
+            [CompletionResult]::new('status', 'status', [CompletionResultType]::ParameterValue, 'Where the job stopped, and because of whom')
+            [CompletionResult]::new('sizes', 'sizes', [CompletionResultType]::ParameterValue, 'Latency and bandwidth by message size')
+            [CompletionResult]::new('compare', 'compare', [CompletionResultType]::ParameterValue, 'Whether runs are faster or slower than the first')
+            [CompletionResult]::new('tune', 'tune', [CompletionResultType]::ParameterValue, 'Which Open MPI algorithm to use for which message size')
+            [CompletionResult]::new('export', 'export', [CompletionResultType]::ParameterValue, 'One row for each operation, negotiation, tick, call or phase')
+            [CompletionResult]::new('slice', 'slice', [CompletionResultType]::ParameterValue, 'A valid, small trace for Perfetto or chrome://tracing')
+            [CompletionResult]::new('report', 'report', [CompletionResultType]::ParameterValue, 'One self-contained HTML page')
+            [CompletionResult]::new('completions', 'completions', [CompletionResultType]::ParameterValue, 'Print a shell''s completions')
+            [CompletionResult]::new('help', 'help', [CompletionResultType]::ParameterValue, 'Print this message or the help of the given subcommand(s)')
+            break
+        }
+        'hvd-trace;help;summarize' {
+            break
+        }
+        'hvd-trace;help;tensors' {
+            break
+        }
+        'hvd-trace;help;phases' {
+            break
+        }
+        'hvd-trace;help;steps' {
+            break
+        }
+        'hvd-trace;help;stragglers' {
+            break
+        }
+        'hvd-trace;help;status' {
+            break
+        }
+        'hvd-trace;help;sizes' {
+            break
+        }
+        'hvd-trace;help;compare' {
+            break
+        }
+        'hvd-trace;help;tune' {
+            break
+        }
+        'hvd-trace;help;export' {
+            break
+        }
+        'hvd-trace;help;slice' {
+            break
+        }
+        'hvd-trace;help;report' {
+            break
+        }
+        'hvd-trace;help;completions' {
+            break
+        }
+        'hvd-trace;help;help' {
+            break
+        }
+    })
+
+    $completions.Where{ $_.CompletionText -like "$wordToComplete*" } |
+        Sort-Object -Property ListItemText
+}

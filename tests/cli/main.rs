@@ -1,0 +1,15 @@
+//! The program as its users run it. Expected values come from the definitions, from what was
+//! planted in the recordings, or from arithmetic on inputs that the tests make.
+
+mod advice;
+mod browser;
+mod comparing;
+mod damage;
+mod handoff;
+mod hangs;
+mod horovod;
+mod open_mpi;
+mod output;
+mod pytorch;
+mod support;
+mod waiting;

@@ -1,0 +1,125 @@
+//! Formats, files and pipes.
+
+use std::process::{Command, Stdio};
+
+use crate::support::*;
+
+const QUESTIONS: [&str; 7] = ["summarize", "tensors", "phases", "steps", "stragglers", "status", "sizes"];
+
+fn named(name: &str) -> String {
+    Timeline::of_steps(1, |timeline, _| {
+        timeline.call("ALLREDUCE", &[(name, 1), ("b", 3)], &[("MPI_ALLREDUCE", 2)]);
+    })
+    .text
+}
+
+#[test]
+fn every_answer_fits_its_format() {
+    for question in QUESTIONS {
+        let text = stdout(run(&[question, &recording("all-ops")]));
+        assert!(text.lines().all(|line| line.chars().count() <= 100) && !text.contains('\x1b'), "{text}");
+        let csv = stdout(run(&[question, STRAGGLER, "--format", "csv"]));
+        assert!(csv::Reader::from_reader(csv.as_bytes()).records().all(|row| row.is_ok()) && csv.contains("_us"));
+        assert!(stdout(run(&[question, STRAGGLER, "--format", "markdown"])).contains("--: |"));
+        assert_eq!(answer(&[question, STRAGGLER])["schema_version"], 1);
+    }
+}
+
+#[test]
+fn threads_and_pipes_change_no_byte() {
+    let text = Timeline::of_steps(3000, |timeline, step| {
+        timeline.pause(step * 31 % 977).negotiate("a", &[step * 7 % 5000, step * 13 % 4000, 0]).allreduce(
+            "a",
+            1 << (step % 20),
+            step % 301,
+        );
+    });
+    let (folder, text) = (Folder::new(), text.text);
+    let path = folder.with("timeline.json", &text);
+    for command in QUESTIONS.into_iter().chain(["export", "slice"]) {
+        let format: &[&str] = if command == "slice" { &[] } else { &["--format", "json"] };
+        let from_file = stdout(run(&[&[command, &path, "--threads", "1"], format].concat()));
+        assert!(from_file == stdout(run_on(&text, &[&[command, "-", "--threads", "5"], format].concat())), "{command}");
+    }
+}
+
+#[test]
+fn names_stay_text() {
+    let printed = |name: &str, format: &str| stdout(run_on(named(name), &["tensors", "-", "--format", format]));
+    assert!(printed("a\x1b[2Jb", "table").contains(r"a\u{1b}[2Jb"));
+    assert!(printed("=1+1", "csv").contains("\n'=1+1,"));
+    assert!(printed("<b>|*x*", "markdown").contains(r"&lt;b&gt;\|\*x\*"));
+}
+
+#[test]
+fn csv_serves_european_spreadsheets() {
+    let csv = stdout(run_on(named("a"), &["tensors", "-", "--format", "csv", "--excel", "--decimal-comma"]));
+    assert!(csv.starts_with("\u{feff}name;op;") && csv.contains("\nb;ALLREDUCE;1;3;1,5;0,75;"), "{csv}");
+    assert!(refusal(run(&["summarize", STRAGGLER, "--table", "nope"])).contains("ops, phases"));
+}
+
+#[test]
+fn a_cut_list_says_what_it_left_out() {
+    assert!(stdout(run(&["tensors", STRAGGLER, "--top", "4"])).contains("30 rows left out"));
+    assert_eq!(answer(&["tensors", STRAGGLER, "--top", "4"])["rows_left_out"]["tensors"], 30);
+}
+
+#[test]
+fn a_failed_write_leaves_what_was_there() {
+    let folder = Folder::new();
+    let (input, earlier) = (folder.with("input.json", named("a")), folder.with("out.json", "earlier"));
+    assert!(refusal(run(&["slice", &input, "-o", &input])).contains("not overwritten"));
+    refusal(run(&["slice", &input, "--from", "1s", "-o", &earlier]));
+    assert_eq!(std::fs::read_to_string(&earlier).unwrap(), "earlier");
+    stdout(run(&["summarize", &input, "-o", &earlier]));
+    assert!(std::fs::read_to_string(&earlier).unwrap().starts_with('{'));
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_is_named() {
+    for command in [&["summarize"][..], &["slice"], &["report"], &["export", "--format", "parquet"]] {
+        assert!(
+            refusal(run(&[command, &[STRAGGLER, "-o", "/dev/full"]].concat())).contains("No space left"),
+            "{command:?}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_leaves_what_was_there() {
+    use std::io::Write;
+    let folder = Folder::new();
+    let earlier = folder.with("out.json", "earlier");
+    let mut child = Command::new(env!("CARGO_BIN_EXE_hvd-trace"))
+        .args(["slice", "-", "-o", &earlier])
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // A pipe holds less than this, so the program has opened its output by the time it is written.
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(&std::fs::read(STRAGGLER).unwrap().repeat(20)).unwrap();
+    assert!(Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap().success());
+    assert!(!child.wait().unwrap().success());
+    assert_eq!(
+        (std::fs::read_to_string(&earlier).unwrap().as_str(), std::fs::read_dir(folder.path("")).unwrap().count()),
+        ("earlier", 1)
+    );
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    for command in ["tensors", "export", "slice"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = Command::new(env!("CARGO_BIN_EXE_hvd-trace"))
+            .args([command, STRAGGLER])
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0), "{command}");
+    }
+}

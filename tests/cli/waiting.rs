@@ -1,0 +1,141 @@
+//! `stragglers`, `steps`, and `status` of a timeline.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn planted_stragglers_are_named_and_nobody_else() {
+    let planted = [
+        ("straggler-old-dialect", "straggler", json!([1])),
+        ("two-stragglers", "group", json!([1, 4])),
+        ("rotating", "jitter", json!([])),
+        ("late-once", "incident", json!([])),
+        ("straggler-cached", "thin_evidence", json!([])),
+        ("process-sets", "straggler", json!([2])),
+    ];
+    for (name, verdict, ranks) in planted {
+        assert_eq!(
+            picked(&answer(&["stragglers", &recording(name)]), &["verdict", "stragglers"]),
+            json!([verdict, ranks]),
+            "{name}"
+        );
+    }
+    assert_eq!(column(&answer(&["stragglers", &recording("late-once")])["incidents"], "rank"), json!([1]));
+    assert!(stdout(run(&["stragglers", &recording("straggler-cached")])).contains("HOROVOD_CACHE_CAPACITY=0"));
+}
+
+#[test]
+fn a_slow_node_among_thousands_of_ranks_fits_a_screen() {
+    let delays: Vec<u64> = (0..4096).map(|rank| if (808..816).contains(&rank) { 50_000 } else { rank % 700 }).collect();
+    let timeline = Timeline::of_steps(6, |timeline, _| {
+        timeline.pause(9000).negotiate("a", &delays).allreduce("a", 4, 100);
+    });
+    let found = timeline.ask(&["stragglers"]);
+    assert_eq!(found["stragglers"], json!((808..816).collect::<Vec<_>>()));
+    // A fix would save 50 ms less the others' 699 µs, in each of six steps.
+    assert!((6 * 49_301..=6 * 50_000).contains(&found["cost_us"].as_u64().unwrap()));
+    let text = stdout(run_on(&timeline.text, &["stragglers", "-"]));
+    assert!(text.contains("Ranks 808-815") && text.contains("one node") && text.lines().count() < 45, "{text}");
+}
+
+/// Steps of 1,000 µs with 300 of gradients, after broadcasts; a metric thrice in each, and an
+/// evaluation that makes every tenth longer.
+fn training() -> Timeline {
+    Timeline::of_steps(40, |timeline, step| {
+        if step == 0 {
+            timeline.call("BROADCAST", &[("weights", 1 << 20)], &[("MPI_BCAST", 5000)]);
+        }
+        if step % 10 == 5 {
+            timeline.call("ALLGATHER", &[("predictions", 1 << 30)], &[("MPI_ALLGATHER", 4000)]);
+        }
+        (0..3).for_each(|_| {
+            timeline.pause(100).allreduce("loss", 4, 0);
+        });
+        timeline.pause(400).allreduce("layer2", 1 << 20, 100).allreduce("layer1", 1 << 21, 200);
+    })
+}
+
+#[test]
+fn metrics_and_evaluation_do_not_confuse_the_steps() {
+    let steps = training().ask(&["steps"]);
+    assert_eq!(
+        picked(&steps, &["step_count", "warm_up_steps", "outlier_steps", "start_up_us"]),
+        json!([40, 1, 4, 5700])
+    );
+    assert_eq!(picked(&steps["steady_step"], &["duration_us", "communication_us"]), json!([1000, 300]));
+    assert_eq!(
+        picked(&steps["steps"][5], &["step", "kind", "duration_us", "communication_us"]),
+        json!([6, "outlier", 5000, 4300])
+    );
+    assert_eq!(steps["steps"][1]["bytes"], 3 * 4 + (3 << 20));
+}
+
+#[test]
+fn steps_are_a_window_for_every_command() {
+    assert_eq!(training().ask(&["summarize", "--steps", "2..4"])["communication_us"], 3 * 300);
+    assert_eq!(column(&training().ask(&["steps", "--steps", "39.."])["steps"], "step"), json!([39, 40]));
+    assert!(refusal(run_on(training().text, &["sizes", "-", "--steps", "41"])).contains("1..40"));
+}
+
+#[test]
+fn steps_go_on_past_what_is_held_back_to_learn_them() {
+    let timeline = Timeline::of_steps(40_000, |timeline, _| {
+        timeline.pause(5).allreduce("a", 8, 2).allreduce("b", 8, 3);
+    });
+    let summary = timeline.ask(&["summarize"]);
+    assert_eq!((&summary["step_count"], &summary["steady_step"]["duration_mean_us"]), (&json!(40_000), &json!(10)));
+}
+
+#[test]
+fn a_sweep_has_no_rhythm() {
+    let steps = answer(&["steps", "testdata/sweep/ring.json.gz"]);
+    assert_eq!((&steps["steps"], column(&steps["findings"], "code")), (&json!([]), json!(["no_steps"])));
+}
+
+#[test]
+fn only_evidence_makes_a_culprit() {
+    let planted = [
+        ("hang-cycles", json!(["hung", [3], [3]]), 1),
+        ("hang-nocache", json!(["pending", [], [1]]), 0),
+        ("hang-cached", json!(["pending", [], null]), 0),
+        ("rotating", json!(["complete", [], []]), 0),
+        ("all-ops", json!(["mismatch", [], []]), 1),
+    ];
+    for (name, expected, status) in planted {
+        assert_eq!(
+            picked(&answer(&["status", &recording(name)]), &["state", "culprits", "waiting_for"]),
+            expected,
+            "{name}"
+        );
+        assert_eq!(run(&["status", &recording(name), "--check"]).status.code(), Some(status), "{name}");
+    }
+    // 20 broadcasts and five steps of 14 gradients finished; the sixth step's were enqueued.
+    let status = answer(&["status", &recording("hang-cycles")]);
+    assert_eq!([&status["last_completed"]["number"], &status["last_enqueued"]["number"]], [90, 104]);
+}
+
+#[test]
+fn a_hang_in_a_process_set_names_no_rank() {
+    let mut timeline = Timeline::of_steps(5, |timeline, _| {
+        timeline
+            .negotiate("world", &[0; 4])
+            .allreduce("world", 4, 10)
+            .negotiate("set", &[0; 2])
+            .allreduce("set", 4, 10);
+    });
+    timeline.begin("set", "NEGOTIATE_ALLREDUCE");
+    timeline.event("set", r#""X", "name": "0""#, "");
+    (0..100).for_each(|_| {
+        timeline.pause(100_000).cycle();
+    });
+    assert_eq!(picked(&timeline.ask(&["status"]), &["state", "culprits", "waiting_for"]), json!(["hung", [], null]));
+}
+
+#[test]
+fn no_cut_through_a_healthy_timeline_is_a_hang() {
+    let bytes = std::fs::read(STRAGGLER).unwrap();
+    for length in (30_000..bytes.len()).step_by(3989) {
+        assert_eq!(answer_on(&bytes[..length], &["status", "-", "--check"])["culprits"], json!([]));
+    }
+}
