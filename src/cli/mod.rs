@@ -70,5 +70,6 @@ fn dispatch(command: Command) -> Result<Passed> {
 fn completions(shell: clap_complete::Shell) -> Vec<u8> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "hvd-trace", &mut script);
-    script
+    // For bash, clap_complete spells a hyphenated program in two ways, and so completes no flag.
+    String::from_utf8_lossy(&script).replace("hvd__subcmd__trace", "hvd__trace").into_bytes()
 }

@@ -197,7 +197,7 @@ fn rank_progress(rank: Rank, groups: BTreeMap<String, Said>) -> RankProgress {
 
 pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)> {
     let (mut log, mut line) = (Log::default(), Vec::new());
-    let sign = memchr::memmem::Finder::new("Rank ");
+    let sign = memchr::memmem::Finder::new("Rank");
     for source in &job.sources {
         let mut content = BufReader::with_capacity(1 << 16, source.open(&settings.progress)?);
         loop {
@@ -207,7 +207,8 @@ pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)
                 break;
             }
             if sign.find(&line).is_some() {
-                log.take_line(&line);
+                // A log that was pasted from a chat or a page has no-break spaces.
+                log.take_line(readable(&line).replace('\u{a0}', " ").as_bytes());
             }
         }
     }

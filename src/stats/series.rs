@@ -51,7 +51,11 @@ impl Series {
         // A short series shows less likeness than it has, so the likeness is taken one standard error higher.
         let deviations: Vec<f64> = self.blocks.iter().map(|(sum, count)| sum / *count as f64 - mean).collect();
         let by_blocks = variance_of_mean(&deviations, (deviations.len() as f64).sqrt().recip(), 0.96);
-        Some(Estimate { mean, variance: by_batches.max(by_blocks), freedom: (batches - 1) as f64 })
+        let variance = by_batches.max(by_blocks);
+        // The number of independent samples that would give this variance.
+        let worth =
+            deviations.iter().map(|d| d * d).sum::<f64>() / deviations.len() as f64 / variance.max(f64::MIN_POSITIVE);
+        Some(Estimate { mean, variance, freedom: (worth / 2.0).clamp((batches - 1) as f64, 20.0) })
     }
 }
 

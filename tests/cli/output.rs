@@ -123,3 +123,11 @@ fn a_closed_pipe_ends_the_run_quietly() {
         assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0), "{command}");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn bash_completes_the_values_of_a_commands_flag() {
+    let script = "source completions/hvd-trace.bash; COMP_WORDS=(hvd-trace steps --format j); COMP_CWORD=3; \
+                  $(complete -p hvd-trace | grep -o '_hvd[a-z_]*') hvd-trace j --format; echo ${COMPREPLY[@]}";
+    assert_eq!(stdout(Command::new("bash").args(["-c", script]).output().unwrap()), "json\n");
+}

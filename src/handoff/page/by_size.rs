@@ -30,11 +30,9 @@ pub fn figure(profile: &Profile) -> Option<Figure> {
         "Latency against size",
     )?;
     let rate = |bandwidth: f64| {
-        if bandwidth < 1.0 {
-            format!("{} MB/s", units::number(bandwidth * 1e3))
-        } else {
-            format!("{} GB/s", units::number(bandwidth))
-        }
+        let (scale, unit) =
+            [(1.0, "GB/s"), (1e-3, "MB/s")].into_iter().find(|scale| bandwidth >= scale.0).unwrap_or((1e-6, "kB/s"));
+        format!("{} {unit}", units::number(bandwidth / scale))
     };
     let bandwidth = plot(&series, |row| row.bucket.bandwidth(), rate, &name, "Bandwidth against size");
     Some(Figure {

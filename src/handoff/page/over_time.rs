@@ -153,7 +153,9 @@ pub fn lateness(profile: &Profile, paths: &str) -> Option<Figure> {
     // Each shade is a third of the next, so that one incident does not blank the rest.
     let bound = |shade: Nanos| worst / 3_i64.pow((SHADES - shade) as u32);
     for (index, bin) in bins.values.iter().enumerate().filter(|(_, bin)| !bin.0.is_empty()) {
-        let (across, when, command) = axis.bin(bins.start_of(index), bins.width(), paths);
+        // Where waits are far apart, a column reaches towards the next, so that it can be seen.
+        let spare = bins.values[index + 1..].iter().take(7).take_while(|later| later.0.is_empty()).count();
+        let (across, when, command) = axis.bin(bins.start_of(index), bins.width() * (1 + spare as Nanos), paths);
         plot.with_command(&command, |plot| {
             plot.rectangle("cover", across, (0.0, 1.0), &format!("{when}\n{command}"));
             for (row, &(late, rank)) in bin.0.iter().enumerate().filter(|(_, cell)| cell.0 > bound(0)) {

@@ -61,7 +61,7 @@ impl<'a> Head<'a> {
     }
 
     pub fn is(&self, category: &str) -> bool {
-        self.category.eq_ignore_ascii_case(category.as_bytes())
+        self.category.trim_ascii().eq_ignore_ascii_case(category.as_bytes())
     }
 
     pub fn is_runtime_call(&self) -> bool {
