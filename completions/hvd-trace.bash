@@ -124,7 +124,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__compare)
+        hvd__trace__subcmd__compare)
             opts="-o -h --metric --fail-over --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -224,7 +224,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__completions)
+        hvd__trace__subcmd__completions)
             opts="-h --threads --help bash elvish fish powershell zsh"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -242,7 +242,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__export)
+        hvd__trace__subcmd__export)
             opts="-o -h --rows --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --excel --delimiter --decimal-comma --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -330,7 +330,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help)
+        hvd__trace__subcmd__help)
             opts="summarize tensors phases steps stragglers status sizes compare tune export slice report completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -344,7 +344,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__compare)
+        hvd__trace__subcmd__help__subcmd__compare)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -358,7 +358,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__completions)
+        hvd__trace__subcmd__help__subcmd__completions)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -372,7 +372,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__export)
+        hvd__trace__subcmd__help__subcmd__export)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -386,7 +386,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__help)
+        hvd__trace__subcmd__help__subcmd__help)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -400,7 +400,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__phases)
+        hvd__trace__subcmd__help__subcmd__phases)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -414,7 +414,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__report)
+        hvd__trace__subcmd__help__subcmd__report)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -428,7 +428,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__sizes)
+        hvd__trace__subcmd__help__subcmd__sizes)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -442,7 +442,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__slice)
+        hvd__trace__subcmd__help__subcmd__slice)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -456,7 +456,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__status)
+        hvd__trace__subcmd__help__subcmd__status)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -470,7 +470,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__steps)
+        hvd__trace__subcmd__help__subcmd__steps)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -484,7 +484,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__stragglers)
+        hvd__trace__subcmd__help__subcmd__stragglers)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -498,7 +498,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__summarize)
+        hvd__trace__subcmd__help__subcmd__summarize)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -512,7 +512,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__tensors)
+        hvd__trace__subcmd__help__subcmd__tensors)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -526,7 +526,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__help__subcmd__tune)
+        hvd__trace__subcmd__help__subcmd__tune)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -540,7 +540,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__phases)
+        hvd__trace__subcmd__phases)
             opts="-o -h --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -632,7 +632,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__report)
+        hvd__trace__subcmd__report)
             opts="-o -h --from --to --steps --tensor --op --world-size --collective-kernel --strict --output --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -708,7 +708,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__sizes)
+        hvd__trace__subcmd__sizes)
             opts="-o -h --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -800,7 +800,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__slice)
+        hvd__trace__subcmd__slice)
             opts="-o -h --max-size --from --to --steps --tensor --op --world-size --collective-kernel --strict --output --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -880,7 +880,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__status)
+        hvd__trace__subcmd__status)
             opts="-o -h --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --check --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -972,7 +972,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__steps)
+        hvd__trace__subcmd__steps)
             opts="-o -h --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1064,7 +1064,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__stragglers)
+        hvd__trace__subcmd__stragglers)
             opts="-o -h --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1156,7 +1156,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__summarize)
+        hvd__trace__subcmd__summarize)
             opts="-o -h --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1248,7 +1248,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__tensors)
+        hvd__trace__subcmd__tensors)
             opts="-o -h --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --sort --no-fold --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1344,7 +1344,7 @@ _hvd__trace() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
-        hvd__subcmd__trace__subcmd__tune)
+        hvd__trace__subcmd__tune)
             opts="-o -h --rules --open-mpi-4-0 --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )

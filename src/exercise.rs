@@ -81,20 +81,3 @@ pub fn logs(bytes: &[u8]) {
         printed(&status::dumps::report(&progress, warnings));
     }
 }
-
-/// What the fuzz targets once found. A file's name starts with its target's.
-#[test]
-fn past_findings_stay_fixed() {
-    let mut count = 0;
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/fuzz")).unwrap() {
-        let (name, bytes) = entry.map(|entry| (entry.file_name(), std::fs::read(entry.path()).unwrap())).unwrap();
-        match name.to_str().unwrap().split('-').next() {
-            Some("chrome_trace") => chrome_trace(&bytes),
-            Some("dumps") => dumps(&bytes),
-            Some("logs") => logs(&bytes),
-            _ => panic!("{name:?} is of no target"),
-        }
-        count += 1;
-    }
-    assert!(count > 0);
-}

@@ -34,5 +34,6 @@ mod stats;
 mod testing;
 
 pub use api::{Summary, summarize};
+#[doc(hidden)]
 pub use cli::run;
 pub use error::Error;

@@ -1,12 +1,15 @@
 //! Follows the waits between ranks, across groups, to the ranks at their root.
 
+mod exchange;
 mod meeting;
 mod mismatch;
+mod waits;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use meeting::{Groups, Meeting};
+use meeting::Groups;
 pub use mismatch::Mismatch;
+use waits::Waits;
 
 use crate::model::Rank;
 use crate::model::labels::Collective;
@@ -61,80 +64,35 @@ pub struct Hang {
     /// Nearest to the culprits first.
     pub chain: Vec<Link>,
     pub mismatches: Vec<Mismatch>,
-    /// Ranks that wait for each other in a circle, or behind one.
+    /// Ranks that wait for each other in a circle.
     pub deadlocked: Vec<Rank>,
     pub without_record: Vec<Rank>,
     /// A group, and the members that have enqueued less than others have finished.
     pub lagging: Option<(String, Vec<Rank>)>,
 }
 
-/// A rank goes on after a send, so it is held by its oldest work that is none, and those before.
+/// A rank goes on after a send, so it is held by its oldest work that is none, with the rest of
+/// that work's batch and the sends before it.
 fn blocking(rank: &RankProgress) -> &[Work] {
     let sends = rank.unfinished.iter().take_while(|work| work.collective == Collective::Send).count();
-    &rank.unfinished[..rank.unfinished.len().min(sends + 1)]
+    let Some(first) = rank.unfinished.get(sends) else { return &rank.unfinished };
+    let in_batch =
+        |work: &&Work| first.peer.and(work.peer).is_some() && (work.group, work.number) == (first.group, first.number);
+    &rank.unfinished[..=sends + rank.unfinished[sends + 1..].iter().take_while(in_batch).count()]
 }
 
 pub fn diagnose(job: &JobProgress) -> Hang {
     let groups = Groups::of(job);
-    let has_none = |rank: &Rank| groups.rank(*rank).is_none() && job.unreadable.binary_search(rank).is_err();
-    let without_record: Vec<Rank> = (0..job.world).filter(has_none).collect();
+    let without_record: Vec<Rank> =
+        (0..job.world).filter(|&rank| groups.rank(rank).is_none() && groups.left_no_record(rank)).collect();
     // Where many records are missing they were not collected, and that is no rank's fault.
-    let absence_tells = without_record.len() * if job.from_logs { 4 } else { 2 } <= job.world as usize;
-
-    let (mut chain, mut seen, mut stuck_alone) = (Vec::new(), BTreeSet::new(), BTreeMap::new());
-    for rank in &job.ranks {
-        for work in blocking(rank) {
-            let (group, name) = (groups.index_of(rank, work.group), &rank.groups[work.group].name);
-            let link = |waiters: &[Rank], awaited: &[Rank], reason, charge| Link {
-                waiters: waiters.to_vec(),
-                group: name.clone(),
-                number: work.number,
-                name: work.name.clone(),
-                awaited: awaited.to_vec(),
-                reason,
-                depth: None,
-                charge,
-            };
-            if !work.is_comparable {
-                let (peer, reason) = groups.peer_of(rank, work);
-                let charge = match reason {
-                    Reason::NotEnqueued => Some(Fault::NeverEnqueued),
-                    Reason::NoRecord if absence_tells => Some(Fault::NoRecord),
-                    _ => None,
-                };
-                chain.push(link(&[rank.rank], peer.as_slice(), reason, charge));
-            } else if seen.insert((group, work.number)) {
-                let meeting = groups.meeting(group, work);
-                if meeting.was_left_behind(work) {
-                    stuck_alone.extend(meeting.inside.iter().map(|&rank| (rank, link(&[], &[], Reason::Nobody, None))));
-                }
-                let awaited = meeting.awaited(absence_tells).into_iter();
-                chain.extend(awaited.map(|(ranks, reason, charge)| link(&meeting.inside, ranks, reason, charge)));
-            }
-        }
-    }
-
+    let (missing, world) = (without_record.len(), job.world as usize);
+    let absence_tells = if job.from_logs { missing * 4 <= world } else { missing * 2 < world || missing == 1 };
+    let Waits { mut chain, stuck_alone, mut mismatches } = Waits::of(job, &groups, absence_tells);
+    mismatches.extend(mismatch::find(&groups));
     // The wait of the most ranks is the best witness.
     chain.sort_by_key(|link| std::cmp::Reverse(link.waiters.len()));
-    let mismatches = mismatch::find(&groups);
-    let mut culprits = BTreeMap::new();
-    for mismatch in &mismatches {
-        let culprit = |&rank: &Rank| {
-            let (group, number) = (mismatch.group.clone(), mismatch.number);
-            (rank, Culprit { fault: Fault::Differs, group, number, name: String::new() })
-        };
-        culprits.extend(mismatch.minority().iter().map(culprit));
-    }
-    for link in chain.iter().filter(|_| mismatches.is_empty()) {
-        for &rank in &link.awaited {
-            let is_idle = groups.rank(rank).is_none_or(|rank| rank.unfinished.is_empty());
-            let alone = stuck_alone.get(&rank).map(|own| (Fault::StuckAlone, own));
-            if let Some((fault, work)) = link.charge.filter(|_| is_idle).map(|fault| (fault, link)).or(alone) {
-                let (group, name) = (work.group.clone(), work.name.clone());
-                culprits.entry(rank).or_insert(Culprit { fault, group, number: work.number, name });
-            }
-        }
-    }
+    let culprits = culprits(&groups, &chain, &stuck_alone, &mismatches);
     order_by_distance(&mut chain, culprits.keys().copied().collect());
 
     let lagging = groups.lagging().filter(|_| chain.is_empty());
@@ -146,18 +104,53 @@ pub fn diagnose(job: &JobProgress) -> Hang {
     };
     let waiters: BTreeSet<Rank> =
         chain.iter().filter(|link| !link.awaited.is_empty()).flat_map(|link| link.waiters.clone()).collect();
-    let roots = chain.iter().flat_map(|link| &link.awaited).filter(|rank| !waiters.contains(rank));
-    let waiting_for: BTreeSet<Rank> = roots.chain(lagging.iter().flat_map(|lagging| &lagging.1)).copied().collect();
+    let deadlocked = if state == JobState::Pending { deadlocked(&chain, waiters.clone()) } else { Vec::new() };
+    let roots =
+        chain.iter().flat_map(|link| &link.awaited).chain(stuck_alone.keys()).filter(|rank| !waiters.contains(rank));
+    let waiting_for: BTreeSet<Rank> =
+        roots.chain(&deadlocked).chain(lagging.iter().flat_map(|lagging| &lagging.1)).copied().collect();
     Hang {
         state,
         waiting_for: waiting_for.into_iter().collect(),
-        deadlocked: if state == JobState::Pending { deadlocked(&chain, waiters) } else { Vec::new() },
+        deadlocked,
         culprits,
         chain,
         mismatches,
         without_record,
         lagging,
     }
+}
+
+fn culprits(
+    groups: &Groups,
+    chain: &[Link],
+    stuck_alone: &BTreeMap<Rank, Link>,
+    mismatches: &[Mismatch],
+) -> BTreeMap<Rank, Culprit> {
+    let mut culprits = BTreeMap::new();
+    for mismatch in mismatches {
+        let culprit = || Culprit {
+            fault: Fault::Differs,
+            group: mismatch.group.clone(),
+            number: mismatch.number,
+            name: String::new(),
+        };
+        culprits.extend(mismatch.minority().into_iter().map(|rank| (rank, culprit())));
+    }
+    // A mismatch explains whatever else its ranks seem to do.
+    let explained: BTreeSet<Rank> =
+        mismatches.iter().flat_map(|one| &one.variants).flat_map(|variant| variant.1.clone()).collect();
+    for link in chain.iter().filter(|link| !explained.contains(&link.waiters[0])) {
+        for &rank in link.awaited.iter().filter(|rank| !explained.contains(rank)) {
+            let is_idle = groups.rank(rank).is_none_or(|rank| rank.unfinished.is_empty());
+            let alone = stuck_alone.get(&rank).map(|own| (Fault::StuckAlone, own));
+            if let Some((fault, work)) = link.charge.filter(|_| is_idle).map(|fault| (fault, link)).or(alone) {
+                let (group, name) = (work.group.clone(), work.name.clone());
+                culprits.entry(rank).or_insert(Culprit { fault, group, number: work.number, name });
+            }
+        }
+    }
+    culprits
 }
 
 fn order_by_distance(chain: &mut [Link], mut reached: BTreeSet<Rank>) {
@@ -179,45 +172,19 @@ fn order_by_distance(chain: &mut [Link], mut reached: BTreeSet<Rank>) {
     chain.sort_by_key(|link| link.depth.unwrap_or(u32::MAX));
 }
 
-/// Drops ranks whose waits end somewhere, until only those remain whose waits never do.
+/// Drops ranks that wait for none of the rest, or that none of the rest waits for.
 fn deadlocked(chain: &[Link], mut waiting: BTreeSet<Rank>) -> Vec<Rank> {
     loop {
         let proven = chain.iter().filter(|link| matches!(link.reason, Reason::NotEnqueued | Reason::StuckEarlier));
-        let held = proven.filter(|link| link.awaited.iter().any(|rank| waiting.contains(rank)));
+        let among = |ranks: &[Rank]| ranks.iter().copied().filter(|rank| waiting.contains(rank)).collect::<Vec<_>>();
+        let links: Vec<_> = proven.map(|link| (among(&link.waiters), among(&link.awaited))).collect();
+        let held = links.iter().filter(|(waiters, awaited)| !waiters.is_empty() && !awaited.is_empty());
+        let awaited: BTreeSet<&Rank> = held.clone().flat_map(|link| &link.1).collect();
         let still: BTreeSet<Rank> =
-            held.flat_map(|link| &link.waiters).filter(|rank| waiting.contains(rank)).copied().collect();
+            held.flat_map(|link| &link.0).filter(|rank| awaited.contains(rank)).copied().collect();
         if still.len() == waiting.len() {
             return still.into_iter().collect();
         }
         waiting = still;
-    }
-}
-
-impl Meeting {
-    /// Most members have finished it, so those inside wait for nobody.
-    fn was_left_behind(&self, work: &Work) -> bool {
-        let unfinished = self.inside.len() + self.behind.len();
-        let needed = if work.collective.waits_for_all() { unfinished <= self.finished.len() } else { unfinished == 1 };
-        needed && !self.finished.is_empty() && self.absent.is_empty()
-    }
-
-    fn awaited(&self, absence_tells: bool) -> Vec<(&[Rank], Reason, Option<Fault>)> {
-        // A missing record is blamed only for a wait that nothing else explains.
-        let unexplained =
-            [&self.absent, &self.behind, &self.finished, &self.unknown].iter().all(|ranks| ranks.is_empty());
-        let blames_missing = absence_tells && unexplained && self.missing.len() <= self.inside.len();
-        let mut awaited = vec![
-            (&self.absent[..], Reason::NotEnqueued, Some(Fault::NeverEnqueued)),
-            (&self.behind[..], Reason::StuckEarlier, None),
-        ];
-        if self.finished.is_empty() && self.absent.is_empty() {
-            awaited.push((&self.missing, Reason::NoRecord, blames_missing.then_some(Fault::NoRecord)));
-            awaited.push((&self.unknown, Reason::CannotTell, None));
-        }
-        awaited.retain(|(ranks, ..)| !ranks.is_empty());
-        if awaited.is_empty() {
-            awaited.push((&[], Reason::Nobody, None));
-        }
-        awaited
     }
 }

@@ -24,18 +24,26 @@ pub struct Level {
     pub by_chance: u64,
 }
 
+impl Level {
+    fn merge(&mut self, other: Self) {
+        self.contested += other.contested;
+        self.late += other.late;
+        self.by_chance += other.by_chance;
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct RankLateness {
     pub waits: u64,
     pub levels: [Level; LEVELS],
+    /// Counts as `late` the waits in which it came long before the median rank.
+    pub early: Level,
     /// Its lateness beyond the median rank's, in waits in which it was late.
     pub excess: Nanos,
     /// The same, only in waits in which it came last.
     pub excess_as_last: Nanos,
     /// How much later than all others it came.
     pub lead_as_last: Nanos,
-    /// How long it waited for others.
-    pub waited: Nanos,
     pub distribution: Distribution,
 }
 
@@ -60,6 +68,8 @@ pub struct Lateness {
     pub lengths: Distribution,
     pub first_start: Option<Nanos>,
     pub last_end: Nanos,
+    /// The most that any rank waited, where waits in several groups can have one cause.
+    pub most_waited: Option<Nanos>,
     /// Longest first.
     pub worst: Vec<LongWait>,
     pub over_time: Bins<WorstByRow>,
@@ -96,14 +106,17 @@ impl Lateness {
             awaited.iter().for_each(|rank| chances[..levels_of(rank.1)].iter_mut().for_each(|late| *late += 1));
             chances[..contested].iter_mut().for_each(|late| *late = (*late * CERTAIN).div_ceil(awaited.len() as u64));
         }
+        let is_early = |time: Nanos| usual >= 4 * floor && time <= usual / 4;
+        let early_chance =
+            (awaited.iter().filter(|rank| is_early(rank.1)).count() as u64 * CERTAIN).div_ceil(awaited.len() as u64);
         for &(rank, time) in awaited {
             let (own, late) = (slot(&mut self.ranks, rank as usize), levels_of(time));
             own.waits += 1;
-            own.waited = own.waited.saturating_add(last.1 - time);
+            if early_chance > 0 {
+                own.early.merge(Level { contested: 1, late: is_early(time).into(), by_chance: early_chance });
+            }
             for (index, (level, chance)) in own.levels[..contested].iter_mut().zip(chances).enumerate() {
-                level.contested += 1;
-                level.by_chance += chance;
-                level.late += u64::from(index < late);
+                level.merge(Level { contested: 1, late: (index < late).into(), by_chance: chance });
             }
             if late > 0 {
                 own.excess = own.excess.saturating_add(time - usual);
@@ -146,15 +159,11 @@ impl Lateness {
         for (rank, theirs) in other.ranks.iter().enumerate() {
             let own = slot(&mut self.ranks, rank);
             own.waits += theirs.waits;
-            for (level, theirs) in own.levels.iter_mut().zip(theirs.levels) {
-                level.contested += theirs.contested;
-                level.late += theirs.late;
-                level.by_chance += theirs.by_chance;
-            }
+            own.levels.iter_mut().zip(theirs.levels).for_each(|(level, theirs)| level.merge(theirs));
+            own.early.merge(theirs.early);
             own.excess = own.excess.saturating_add(theirs.excess);
             own.excess_as_last = own.excess_as_last.saturating_add(theirs.excess_as_last);
             own.lead_as_last = own.lead_as_last.saturating_add(theirs.lead_as_last);
-            own.waited = own.waited.saturating_add(theirs.waited);
             own.distribution.merge(&theirs.distribution);
         }
         self.lengths.merge(&other.lengths);

@@ -53,6 +53,7 @@ pub struct OpenGroup {
     pub count: u64,
     pub since: Nanos,
     pub first: TensorId,
+    pub is_selected: bool,
 }
 
 #[derive(Default)]
@@ -142,7 +143,8 @@ impl Stall {
 
     fn collect_open(&mut self, slab: &Slab) {
         self.ranks = (0..).zip(&self.last_ticks).filter_map(|(rank, marker)| Some((rank, (*marker)?))).collect();
-        let is_open = |span: &Span| span.selected() && span.state == State::Open;
+        // The verdict takes every open span: a rank may be waiting in one that is filtered out.
+        let is_open = |span: &Span| span.state == State::Open;
         for negotiation in slab.negotiations.iter().filter(|negotiation| is_open(&negotiation.span)) {
             let mut ticked: Vec<Rank> = slab.arrivals_of(negotiation).iter().map(|arrival| arrival.rank).collect();
             ticked.sort_unstable();
@@ -161,8 +163,10 @@ impl Stall {
     }
 
     fn note_open(&mut self, span: &Span, stage: OpenStage) {
-        let group = OpenGroup { count: 0, since: span.start, first: span.tensor };
-        self.open.entry(Situation { op: span.op, stage }).or_insert(group).count += 1;
+        let group = OpenGroup { count: 0, since: span.start, first: span.tensor, is_selected: false };
+        let group = self.open.entry(Situation { op: span.op, stage }).or_insert(group);
+        group.count += 1;
+        group.is_selected |= span.selected();
     }
 
     pub fn is_running(&self) -> bool {

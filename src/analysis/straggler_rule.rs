@@ -21,6 +21,10 @@ pub enum Verdict {
     Group,
     /// Several, each at its own times.
     Several,
+    /// Most ranks, while a few are early.
+    Majority,
+    /// One rank is early, which says little of the others.
+    EarlyRank(Rank),
     Incident,
     Jitter,
     Even,
@@ -32,7 +36,8 @@ impl Verdict {
     pub fn key(self) -> &'static str {
         match self {
             Self::Straggler => "straggler",
-            Self::Group => "group",
+            Self::Group | Self::Majority => "group",
+            Self::EarlyRank(_) => "early_rank",
             Self::Several => "several",
             Self::Incident => "incident",
             Self::Jitter => "jitter",
@@ -52,7 +57,7 @@ pub struct Judgement {
     /// Who was late by the most, whether or not that proves anything.
     pub suspect: Option<Rank>,
     /// The margin at which late waits are reported, as an index into each rank's levels.
-    pub level: usize,
+    level: usize,
     pub margin: Nanos,
 }
 
@@ -69,8 +74,7 @@ fn chance_of(level: &Level) -> f64 {
 pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> Judgement {
     let visible = |level: &usize| resolution.is_none_or(|least| lateness.floor << level > least);
     let lowest = (0..LEVELS).find(visible).unwrap_or(LEVELS - 1);
-    let present = lateness.ranks.iter().filter(|rank| rank.waits > 0);
-    let (rank_count, least_waited) = (present.clone().count(), present.map(|rank| rank.waited).min().unwrap_or(0));
+    let rank_count = lateness.ranks.iter().filter(|rank| rank.waits > 0).count();
     let (waits, waiting) = (lateness.lengths.count(), lateness.lengths.sum());
     let span = lateness.last_end - lateness.first_start.unwrap_or(0);
 
@@ -79,12 +83,9 @@ pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> 
         let chances = (lowest..LEVELS).rev().map(|level| (chance_of(&rank.levels[level]), level));
         chances.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((1.0, lowest))
     };
-    let is_straggler = |rank: &RankLateness| {
-        let matters = rank.excess >= span / 100 || rank.excess >= waiting / 10;
-        // A rank that waits for another in one group is late in its next through no fault of its own.
-        let is_cause = rank.waits == waits || rank.waited - least_waited <= rank.excess / 2;
-        matters && is_cause && clearest(rank).0 * rank_count as f64 <= FALSE_ALARM
-    };
+    let matters = |time: Nanos| time >= span / 100 || time >= waiting / 10 && time >= span / 1000;
+    let is_clear = |chance: f64| chance * rank_count as f64 <= FALSE_ALARM;
+    let is_straggler = |rank: &RankLateness| matters(rank.excess) && is_clear(clearest(rank).0);
     let numbered = || (0..).zip(&lateness.ranks);
     let mut named: Vec<(Rank, &RankLateness)> = numbered().filter(|(_, rank)| is_straggler(rank)).collect();
     // One that is much less late hides behind the worst, and fixing it would save nothing.
@@ -92,7 +93,15 @@ pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> 
     named.retain(|(_, rank)| rank.excess >= worst / 4);
 
     let level = named.iter().map(|(_, rank)| clearest(rank).1).min().unwrap_or(lowest);
-    let stragglers: Vec<Rank> = named.iter().map(|named| named.0).collect();
+    let early =
+        early_minority(lateness, is_clear).filter(|_| named.is_empty() && waiting >= span / 100).unwrap_or_default();
+    let stragglers: Vec<Rank> = match early.len() {
+        0 | 1 => named.iter().map(|named| named.0).collect(),
+        _ => numbered()
+            .filter(|(number, rank)| rank.waits > 0 && early.binary_search(number).is_err())
+            .map(|found| found.0)
+            .collect(),
+    };
     let incidents = incidents(lateness);
     let together = |(_, rank): &(Rank, &RankLateness)| rank.levels[level].late * 4 > rank.levels[level].contested * 3;
     let late_at_all = numbered().filter(|(_, rank)| rank.levels[lowest].late > 0);
@@ -102,6 +111,8 @@ pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> 
         1 => Verdict::Straggler,
         2.. if named.iter().all(together) => Verdict::Group,
         2.. => Verdict::Several,
+        0 if early.len() > 1 => Verdict::Majority,
+        0 if early.len() == 1 => Verdict::EarlyRank(early[0]),
         0 if waits == 0 => Verdict::NoEvidence,
         0 if waits * 2 < all_waits => Verdict::ThinEvidence,
         0 if !incidents.is_empty() && in_incidents >= waiting / 10 => Verdict::Incident,
@@ -110,10 +121,37 @@ pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> 
         0 => Verdict::Even,
     };
     let cost = match &named[..] {
+        [] => waiting,
         [(_, only)] => only.lead_as_last,
         all => all.iter().map(|(_, rank)| rank.excess_as_last).fold(0, Nanos::saturating_add),
     };
+    let cost = cost.min(lateness.most_waited.unwrap_or(Nanos::MAX));
     Judgement { verdict, stragglers, cost, incidents, suspect, level, margin: lateness.floor << level }
+}
+
+/// A late majority is the median, and shows only in the others: those are early in nearly every
+/// wait, and the rest in nearly none.
+fn early_minority(lateness: &Lateness, is_clear: impl Fn(f64) -> bool) -> Option<Vec<Rank>> {
+    let mut early = Vec::new();
+    for (number, rank) in (0..).zip(&lateness.ranks).filter(|(_, rank)| rank.waits > 0) {
+        match rank.early.late * 4 {
+            _ if rank.waits < lateness.lengths.count() => return None,
+            often if often >= rank.early.contested * 3 && is_clear(chance_of(&rank.early)) => early.push(number),
+            seldom if seldom <= rank.early.contested => {}
+            _ => return None,
+        }
+    }
+    Some(early)
+}
+
+impl Judgement {
+    pub fn late_waits(&self, rank: &RankLateness) -> u64 {
+        if self.verdict == Verdict::Majority {
+            rank.early.contested - rank.early.late
+        } else {
+            rank.levels[self.level].late
+        }
+    }
 }
 
 /// The few longest waits, if they stand clear of all the others.

@@ -55,7 +55,7 @@ pub fn findings(profile: &Profile, judgement: &Judgement) -> Vec<Notice> {
 
 fn lateness(profile: &Profile, judgement: &Judgement) -> Finding {
     let (code, stake) = match judgement.verdict {
-        Verdict::Straggler | Verdict::Group | Verdict::Several => ("straggler", judgement.cost),
+        Verdict::Straggler | Verdict::Group | Verdict::Several | Verdict::Majority => ("straggler", judgement.cost),
         Verdict::Incident => ("incident", judgement.incidents.iter().map(|wait| wait.excess).sum()),
         Verdict::Jitter => {
             ("jitter", profile.gathered.waits.lateness.ranks.iter().map(|rank| rank.excess_as_last).sum())
@@ -79,7 +79,9 @@ fn exposed(figures: &Figures) -> Finding {
     let (exposed, communication) = (total(RankFigures::exposed), total(|rank| rank.communication));
     let span = total(|rank| Some(rank.span));
     let cause = match total(RankFigures::waiting) {
-        0 => "Traces of all ranks would show whether it is waiting or transfer.",
+        _ if figures.ranks.iter().any(|rank| rank.waiting().is_none()) => {
+            "Traces of all ranks would show whether it is waiting or transfer."
+        }
         waiting if waiting > communication / 2 => {
             "Most communication is waiting, so a faster network would gain little. Next: `hvd-trace stragglers`."
         }
@@ -177,7 +179,7 @@ impl Horovod<'_> {
         let totals = &self.profile.gathered.totals;
         let (all, waiting) = (totals.negotiations.durations.count(), self.split[Part::Negotiation]);
         let message = format!(
-            "The response cache hides who was late in {} of negotiation: only {} of {} have ticks. {}",
+            "The response cache hides who was late in {} of negotiation: {} of {} have ticks. {}",
             time(waiting),
             count(all - totals.without_ticks),
             counted(all, "negotiation"),

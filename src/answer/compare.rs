@@ -88,7 +88,7 @@ impl<'a> Comparison<'a> {
 
     fn relative_interval(&self) -> Option<(f64, f64)> {
         let (low, high) = self.difference.interval?;
-        self.difference.relative(low).zip(self.difference.relative(high))
+        self.difference.relative(low).map(|low| low.max(-1.0)).zip(self.difference.relative(high))
     }
 
     fn sentence(&self, metric: Metric) -> String {
@@ -178,10 +178,17 @@ pub fn report(runs: &[Run], metric: Metric, allowed: Option<f64>) -> Result<Repo
     report.fails_check = comparisons.iter().any(|comparison| comparison.fails);
     for comparison in &comparisons {
         report.headline("Verdict", comparison.sentence(metric));
-        if let Some(allowed) = allowed.filter(|_| comparison.fails) {
+        if let Some(allowed) = allowed {
+            let (limit, is_over) = (units::percent(allowed), comparison.difference.change() > Some(allowed));
             report.headline(
                 "Gate",
-                format!("failed: that is more than {} and clear of the noise.", units::percent(allowed)),
+                match (comparison.fails, is_over) {
+                    (true, _) => format!("failed: that is more than {limit} and clear of the noise."),
+                    (false, true) => format!(
+                        "passed for want of evidence: that is more than {limit}, but may be noise. Record more steps."
+                    ),
+                    (false, false) => format!("passed: that is within {limit}."),
+                },
             );
         }
     }
@@ -192,9 +199,9 @@ pub fn report(runs: &[Run], metric: Metric, allowed: Option<f64>) -> Result<Repo
         .data("metric", move |row| row.metric_name(metric).replace(' ', "_"))
         .time("before_us", "", |row| row.difference.before.map(|mean| mean.round() as Nanos))
         .time("after_us", "", |row| row.difference.after.map(|mean| mean.round() as Nanos))
-        .data("change", |row| row.difference.change())
-        .data("change_low", |row| row.relative_interval().map(|interval| interval.0))
-        .data("change_high", |row| row.relative_interval().map(|interval| interval.1))
+        .data("change_fraction", |row| row.difference.change())
+        .data("change_low_fraction", |row| row.relative_interval().map(|interval| interval.0))
+        .data("change_high_fraction", |row| row.relative_interval().map(|interval| interval.1))
         .data("samples_before", |row| row.samples[0])
         .data("samples_after", |row| row.samples[1])
         .data("fails", |row| Value::Bool(row.fails))

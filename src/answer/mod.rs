@@ -67,6 +67,6 @@ fn timer_columns<'a, T: 'a>(table: TableBuilder<'a, T>, timer: fn(&T) -> &Timer)
 fn over_ranks(profile: &Profile, title: &str) -> String {
     match profile.recorded_ranks() {
         1 => title.to_owned(),
-        ranks => format!("{title}, summed over {ranks} ranks"),
+        ranks => format!("{title}, summed over {ranks} ranks (any wall time is their mean)"),
     }
 }

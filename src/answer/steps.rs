@@ -6,7 +6,6 @@ use crate::model::Nanos;
 use crate::model::notice::Notice;
 use crate::model::units::{self, counted, percent_of, time};
 use crate::profile::Profile;
-use crate::render::words::sparkline;
 use crate::report::{Report, Table, TableBuilder, Value};
 
 const SPARKLINE_WIDTH: usize = 60;
@@ -90,7 +89,7 @@ pub fn report(profile: &Profile) -> Report<'_> {
         let peaks: Vec<u64> = steady.chunks(per_mark).filter_map(|chunk| chunk.iter().copied().max()).collect();
         let scale =
             if per_mark > 1 { format!(" (longest of each {})", units::count(per_mark as u64)) } else { String::new() };
-        report.headline("Durations", sparkline(&peaks) + &scale);
+        report.headline("Durations", units::sparkline(&peaks) + &scale);
     }
 
     let title = if profile.recorded_ranks() > 1 { "Steps, as means over ranks" } else { "" };

@@ -19,7 +19,7 @@ const BINS: usize = 10;
 pub fn verdict(profile: &Profile, judgement: &Judgement) -> String {
     let lateness = &profile.gathered.waits.lateness;
     let (waits, waiting) = (counted(lateness.lengths.count(), "wait"), time(lateness.lengths.sum()));
-    let late = |rank: Rank| lateness.ranks[rank as usize].levels[judgement.level].late;
+    let late = |rank: Rank| judgement.late_waits(&lateness.ranks[rank as usize]);
     let named = &judgement.stragglers;
     let who = capitalized(&units::ranks(named));
     let often = || {
@@ -37,6 +37,10 @@ pub fn verdict(profile: &Profile, judgement: &Judgement) -> String {
         Verdict::Group if is_one_run => {
             format!("{who} are late together and consecutive, so likely one node: {}; {saving}.", often())
         }
+        Verdict::EarlyRank(rank) => {
+            format!("No straggler, but rank {rank} is early: it waits for all the others, and {waits} took {waiting}.")
+        }
+        Verdict::Majority => format!("{who}, most of the job, are late together: {}; {saving}.", often()),
         Verdict::Group => format!("{who} are late together: {}; {saving}.", often()),
         Verdict::Several => format!("{who} are stragglers, at different times: each {}; {saving}.", often()),
         Verdict::Incident => {
@@ -47,13 +51,17 @@ pub fn verdict(profile: &Profile, judgement: &Judgement) -> String {
             } else {
                 format!("rank {} was", worst.last)
             };
-            format!("No straggler, but an incident: {who} {} late at {}{others}.", time(worst.late), time(worst.start))
+            format!(
+                "No straggler, but an incident: {who} {} late, {} into the trace{others}.",
+                time(worst.late),
+                time(worst.start)
+            )
         }
         Verdict::Jitter => format!(
             "No straggler, but jitter: {waits} took {waiting}, and no rank is late clearly more often than chance gives."
         ),
         Verdict::Even => {
-            format!("No straggler: in {waits}, which took {waiting}, no rank is late by a margin that matters.")
+            format!("No straggler: in {waits}, no rank is late by a margin that matters.")
         }
         Verdict::ThinEvidence => {
             let hint = judgement.suspect.map_or("no rank stands out".to_owned(), |rank| {
@@ -96,7 +104,9 @@ fn evidence(profile: &Profile) -> String {
     if totals.without_ticks > 0 && totals.without_ticks * 2 >= negotiations - waits.complete {
         text = format!("{text} The response cache hides the others. {RECORD_AGAIN}");
     } else if waits.complete < negotiations {
-        text.push_str(" The others are of process sets, which number their own ranks, or lack ticks.");
+        text.push_str(
+            " The others are of process sets, which number their own ranks, or of a smaller run, or lack ticks.",
+        );
     }
     text
 }
@@ -133,7 +143,7 @@ pub fn report(profile: &Profile) -> Report<'_> {
         delayed.into_iter().flat_map(|(rank, tensors)| tensors.into_iter().map(move |(time, name)| (rank, name, time)));
     let table = Table::of("delayed", "What they alone held up most", rows.collect())
         .column("rank", "rank", |row| row.0)
-        .column("tensor", "tensor", |row| row.1)
+        .column("name", "tensor", |row| row.1)
         .time("delay_us", "by", |row| row.2);
     let table = table.keep_greatest(|row| (blamed.contains(&row.0), row.2));
     report.table(table.usual_rows(3 * blamed.len().clamp(1, 3)).for_people(named));
@@ -149,7 +159,8 @@ pub fn report(profile: &Profile) -> Report<'_> {
 }
 
 fn ranks_table<'a>(profile: &'a Profile, judgement: &Judgement) -> TableBuilder<'a, (Rank, &'a RankLateness)> {
-    let (waits, level) = (&profile.gathered.waits, judgement.level);
+    let waits = &profile.gathered.waits;
+    let late_waits: Vec<u64> = waits.lateness.ranks.iter().map(|rank| judgement.late_waits(rank)).collect();
     let rows: Vec<_> = (0..).zip(&waits.lateness.ranks).filter(|(_, rank)| rank.waits > 0).collect();
     let (low, high) = (waits.lateness.floor / 2, waits.lateness.lengths.max().unwrap_or(0));
     let named = Rc::new(judgement.stragglers.clone());
@@ -160,13 +171,17 @@ fn ranks_table<'a>(profile: &'a Profile, judgement: &Judgement) -> TableBuilder<
         Origin::Pytorch(figures) => figures.ranks.iter().find(|own| own.rank == Some(rank))?.waiting(),
         Origin::Horovod(_) => None,
     };
-    let title =
-        format!("Lateness behind the first rank (late: {} or more behind the median rank)", time(judgement.margin));
+    let title = match judgement.verdict {
+        Verdict::Majority => "Lateness behind the first rank".to_owned(),
+        _ => {
+            format!("Lateness behind the first rank (late: {} or more behind the median rank)", time(judgement.margin))
+        }
+    };
     Table::of("ranks", title, rows)
         .column("rank", "rank", |row| row.0)
         .data("straggler", is_named(Rc::clone(&named)))
         .data("waits", |row| row.1.waits)
-        .column("late_waits", "late in", move |row| row.1.levels[level].late)
+        .column("late_waits", "late in", move |row| late_waits[row.0 as usize])
         .time("awaited_us", "awaited", move |row| whole(row.0).map_or(row.1.distribution.sum(), |rank| rank.awaited))
         .time("sole_us", "alone", move |row| whole(row.0).map_or(row.1.lead_as_last, |rank| rank.sole))
         .time("waiting_us", "it waited", move |row| waiting(row.0))

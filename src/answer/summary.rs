@@ -34,7 +34,7 @@ fn horovod<'a>(profile: &'a Profile, report: &mut Report<'a>) {
         "split",
         Value::Object(profile.parts().into_iter().map(|part| (part.key(), Value::Time(split[part]))).collect()),
     );
-    count_fields(profile, totals.calls(), report);
+    count_fields(profile, report);
     report.field("tensor_count", profile.followed.tensors.distinct);
     report.field("unfinished", totals.unfinished);
     let spreads = &totals.spreads;
@@ -76,7 +76,7 @@ fn horovod<'a>(profile: &'a Profile, report: &mut Report<'a>) {
     let spread =
         spreads.percentile(50).zip(spreads.max()).map_or("no ticks to tell a spread".to_owned(), |(typical, most)| {
             let (ticked, all) = (units::count(spreads.count()), units::count(negotiations.durations.count()));
-            format!("spread {} typical, {} at most ({ticked} of {all} tell)", time(typical), time(most))
+            format!("ticks in {ticked} of {all}, spread {} (max {})", time(typical), time(most))
         });
     report.headline("Negotiation", format!("{} beside it; {spread}", time(split[Part::Negotiation])));
     steps::add_steady_step(profile, report);
@@ -112,10 +112,10 @@ fn horovod<'a>(profile: &'a Profile, report: &mut Report<'a>) {
     report.table(table.keep_greatest(|row| row.1.awaited).usual_rows(4).for_people(waits.ranks.len() > 1));
 }
 
-fn count_fields(profile: &Profile, calls: u64, report: &mut Report) {
+fn count_fields(profile: &Profile, report: &mut Report) {
     let totals = &profile.gathered.totals;
     report.field("operations", totals.operations());
-    report.field("calls", calls);
+    report.field("calls", totals.calls());
     report.field("bytes", Value::bytes(totals.bytes()));
     report.field("operations_without_size", totals.without_size);
 }
@@ -132,7 +132,7 @@ fn add_ops<'a>(profile: &'a Profile, report: &mut Report<'a>) {
     let rows = by_wall(profile, &profile.gathered.totals.ops, |op| &op.timer);
     let title = if profile.is_horovod() { String::new() } else { over_ranks(profile, "Collectives") };
     let table = Table::of("ops", title, rows).column("op", "op", |row| row.0);
-    let table = table.column("calls", if profile.is_horovod() { "calls" } else { "" }, |row| row.1.calls);
+    let table = table.column("calls", "calls", |row| row.1.calls);
     let table = timer_columns(table, |row: &(&str, &OpTotals)| &row.1.timer);
     report.table(table.column("bytes", "bytes", |row| Value::bytes(row.1.bytes)).minor().usual_rows(8));
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use clap::ValueEnum;
 
-use super::{known_part, largest_first, new_report, over_ranks, part_name};
+use super::{known_part, largest_first, new_report, part_name};
 use crate::analysis::tensors::{Details, TensorRow};
 use crate::model::Nanos;
 use crate::model::split::{Part, Split};
@@ -87,7 +87,8 @@ pub fn report(profile: &Profile, sort: Sort) -> Report<'_> {
     };
     let needs_op = ops().min() != ops().max() && !profile.followed.tensors.rows.iter().take(10_000).all(named_for_op);
     let title =
-        over_ranks(profile, if profile.is_horovod() { "Tensors" } else { "Collectives by op, dtype, size and group" });
+        if profile.is_horovod() { "Tensors" } else { "Collectives by op, dtype, size and group, summed over ranks" }
+            .to_owned();
     let negotiated = move |at: &u32| Some(details(at)).filter(|_| profile.is_horovod());
     let spread = move |at: &u32| Some(details(at)).filter(|details| details.spreads > 0);
     let mut table = table(profile, title, sort, if needs_op { "op" } else { "" })

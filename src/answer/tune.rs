@@ -86,13 +86,16 @@ fn calls_to_tune(runs: &[Run], warnings: &mut Vec<Notice>) -> Result<Vec<&'stati
     Ok(chosen)
 }
 
+/// By their floor: the smallest size measured in each, and the algorithms' times.
+type Buckets = BTreeMap<u64, (u64, Cells)>;
+
 impl Tuning {
     pub fn of(runs: &[Run], before_4_1: bool) -> Result<Self> {
         let of_run =
             |run: &Run| run.profile.warnings.iter().map(|notice| notice.clone().in_file(&run.name)).collect::<Vec<_>>();
         let mut warnings: Vec<_> = runs.iter().flat_map(of_run).collect();
         let calls = calls_to_tune(runs, &mut warnings)?;
-        let mut measured: BTreeMap<(&MpiCall, u32), BTreeMap<u64, (u64, Cells)>> = BTreeMap::new();
+        let mut measured: BTreeMap<(&MpiCall, u32), Buckets> = BTreeMap::new();
         for run in runs {
             for (call, row) in steerable(run).filter(|(call, row)| calls.contains(call) && row.bucket.moments.count > 0)
             {
@@ -226,7 +229,7 @@ impl Tuning {
             .data("op", |row| row.0.collective.name())
             .data("world_size", |row| row.1)
             .data("baseline", |row| row.2)
-            .data("gain", |row| row.3);
+            .data("gain_fraction", |row| row.3);
         report.table(table);
         self.add_rules(rules_path, &mut report);
         report

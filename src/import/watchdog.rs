@@ -1,6 +1,6 @@
 //! The NCCL watchdog's lines, among whatever else a job logs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Read};
 use std::sync::LazyLock;
 
@@ -13,7 +13,7 @@ use crate::input::Job;
 use crate::limits;
 use crate::model::labels::Collective;
 use crate::model::notice::Notice;
-use crate::model::progress::{GroupProgress, JobProgress, Position, RankProgress, Signature, Work};
+use crate::model::progress::{Counters, GroupProgress, JobProgress, Position, RankProgress, Signature, Work};
 use crate::model::{Rank, units};
 
 struct Patterns {
@@ -46,6 +46,10 @@ struct Said {
     counters: [Option<i64>; 3],
     stuck_at: Option<i64>,
     timed_out: Option<(i64, String, Signature)>,
+    /// Its counters are only from a periodic line, of an unknown moment.
+    is_periodic: bool,
+    /// Its rank within a group that has only an id, which other ranks may use for another.
+    local_rank: Option<Rank>,
     /// When it first reported being stuck, among all lines.
     order: u64,
 }
@@ -56,6 +60,10 @@ struct Log {
     /// Timeouts whose line names no group, until the rank's next line does.
     loose_timeouts: BTreeMap<Rank, (i64, String, Signature)>,
     lines: u64,
+    /// How often each rank's counters started over, and the line at which it last spoke.
+    attempts: BTreeMap<Rank, (u32, u64)>,
+    /// The line at which the last attempt showed first.
+    restart: u64,
     unplaced: u64,
 }
 
@@ -98,6 +106,7 @@ impl Log {
         let local = number(speaker.name("rank")).filter(|_| is_default || group.is_none());
         let Some(rank) = global.or(local).filter(|&rank| rank < limits::RANKS) else { return self.unplaced += 1 };
         self.lines += 1;
+        self.attempts.entry(rank).or_default().1 = self.lines;
         if group.is_none() && counters.is_empty() {
             self.ranks.entry(rank).or_default();
             return self.loose_timeouts.extend(timeout.map(|timeout| (rank, timeout)));
@@ -105,7 +114,17 @@ impl Log {
         // After a dump signal the counters are the default group's, whichever group timed out.
         let is_default = is_default || memchr::memmem::find(message, b"dump signal").is_some();
         let name = if is_default { DEFAULT_GROUP.to_owned() } else { group.unwrap_or(UNNAMED_GROUP.to_owned()) };
+        let is_periodic = memchr::memmem::find(message, b"periodically").is_some();
+        let enqueued =
+            counters.iter().find(|counter| &counter[1] == b"enqueued").and_then(|counter| number(counter.get(2)));
+        let before = self.ranks.get(&rank).and_then(|groups| groups.get(&name)).filter(|said| !said.is_periodic);
+        let is_periodic = is_periodic && before.is_none();
+        if enqueued.is_some() && before.is_some_and(|said| enqueued < said.counters[0]) {
+            self.start_over(rank);
+        }
         let said = self.ranks.entry(rank).or_default().entry(name).or_default();
+        said.is_periodic = is_periodic;
+        said.local_rank = number(speaker.name("rank")).filter(|_| !is_default && speaker.name("guid").is_none());
         said.description = if is_default { "default_pg".to_owned() } else { description };
         for counter in counters {
             let which = [&b"enqueued"[..], b"started", b"completed"].iter().position(|word| *word == &counter[1]);
@@ -121,7 +140,28 @@ impl Log {
         said.timed_out = timeout.or(said.timed_out.take());
     }
 
-    fn into_progress(mut self) -> JobProgress {
+    fn last_attempt(&self) -> u32 {
+        self.attempts.values().map(|attempt| attempt.0).max().unwrap_or(0)
+    }
+
+    /// The job was restarted, and what the rank said before is of another attempt.
+    fn start_over(&mut self, rank: Rank) {
+        if self.attempts[&rank].0 == self.last_attempt() {
+            self.restart = self.lines;
+        }
+        self.attempts.entry(rank).or_default().0 += 1;
+        self.ranks.remove(&rank);
+    }
+
+    fn into_progress(mut self, is_one_file: bool) -> JobProgress {
+        let last = self.last_attempt();
+        let is_stale = |attempt: &(u32, u64)| attempt.0 < last && !(is_one_file && attempt.1 > self.restart);
+        let unreadable: Vec<Rank> =
+            self.attempts.iter().filter(|(_, attempt)| is_stale(attempt)).map(|(rank, _)| *rank).collect();
+        for rank in &unreadable {
+            self.ranks.remove(rank);
+            self.loose_timeouts.remove(rank);
+        }
         for (rank, timeout) in self.loose_timeouts {
             let groups = self.ranks.entry(rank).or_default();
             let same = |said: &Said| {
@@ -133,8 +173,13 @@ impl Log {
             (said.stuck_at, said.timed_out) = (Some(timeout.0), Some(timeout));
         }
         let timed_out = self.ranks.values().flat_map(BTreeMap::values).any(|said| said.stuck_at.is_some());
-        let ranks = self.ranks.into_iter().map(|(rank, groups)| rank_progress(rank, groups)).collect();
-        JobProgress { ranks, from_logs: true, timed_out, ..JobProgress::default() }
+        // Two ranks with the same place under one id are in different groups.
+        let (mut places, mut ambiguous) = (BTreeSet::new(), BTreeSet::from([UNNAMED_GROUP.to_owned()]));
+        for (name, said) in self.ranks.values().flatten() {
+            ambiguous.extend(said.local_rank.filter(|&place| !places.insert((name, place))).map(|_| name.clone()));
+        }
+        let ranks = self.ranks.into_iter().map(|(rank, groups)| rank_progress(rank, groups, &ambiguous)).collect();
+        JobProgress { ranks, unreadable, from_logs: true, timed_out, ..JobProgress::default() }
     }
 }
 
@@ -149,7 +194,7 @@ fn timed_out(found: &Captures) -> Option<(i64, String, Signature)> {
     Some((number(found.get(1))?, name, Signature { collective, elements, dtype: None }))
 }
 
-fn rank_progress(rank: Rank, groups: BTreeMap<String, Said>) -> RankProgress {
+fn rank_progress(rank: Rank, groups: BTreeMap<String, Said>, ambiguous: &BTreeSet<String>) -> RankProgress {
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(_, said)| (said.stuck_at.is_none(), said.order));
     let mut progress = RankProgress { rank, ..RankProgress::default() };
@@ -166,7 +211,8 @@ fn rank_progress(rank: Rank, groups: BTreeMap<String, Said>) -> RankProgress {
         };
         let collective = timed_out.as_ref().map_or(Collective::Other, |timeout| timeout.2.collective);
         // Sends, receives and their batches count on their own, and so cannot be compared.
-        let is_comparable = name != UNNAMED_GROUP
+        let is_comparable = !ambiguous.contains(&name)
+            && !said.is_periodic
             && timed_out.as_ref().is_none_or(|_| !collective.is_point_to_point() && collective != Collective::Other);
         progress.unfinished.extend(stuck_at.map(|number| Work {
             group: progress.groups.len(),
@@ -174,6 +220,7 @@ fn rank_progress(rank: Rank, groups: BTreeMap<String, Said>) -> RankProgress {
             name: timed_out.as_ref().map_or_else(|| "collective".to_owned(), |timeout| timeout.1.clone()),
             collective,
             peer: None,
+            elements: None,
             is_comparable,
             created: None,
         }));
@@ -187,7 +234,8 @@ fn rank_progress(rank: Rank, groups: BTreeMap<String, Said>) -> RankProgress {
             completed: position(completed),
             collectives: enqueued
                 .filter(|_| is_comparable)
-                .map(|last| (last, stuck_at.map_or(last, |stuck| stuck - 1))),
+                .map(|last| Counters { enqueued: last, finished: Some(stuck_at.map_or(last, |stuck| stuck - 1)) }),
+            exchanges: Vec::new(),
             unfinished: enqueued.zip(stuck_at).map_or(0, |(last, stuck)| last.abs_diff(stuck) + 1),
             signatures: timed_out.filter(|_| is_comparable).map(|timeout| (timeout.0, timeout.2)).into_iter().collect(),
         });
@@ -226,7 +274,11 @@ pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)
                       bare `[` means that the job died before anything was flushed.";
         return Err(Error::unusable(&job.name, unplaced.map_or(reason.to_owned(), |notice| notice.message)));
     }
-    let mut progress = log.into_progress();
+    let restarted = (log.last_attempt() > 0).then(|| {
+        let message = "The counters start over, so the job was restarted. Only its last attempt is judged, without the ranks that were last heard in an earlier one.";
+        Notice::new("restarted", message)
+    });
+    let mut progress = log.into_progress(job.sources.len() == 1);
     progress.settle_world(settings.world_size);
-    Ok((progress, unplaced.into_iter().collect()))
+    Ok((progress, unplaced.into_iter().chain(restarted).collect()))
 }

@@ -18,6 +18,7 @@ pub enum Damage {
     OverLimit,
     LostEnd,
     LostBegin,
+    StrayTick,
     TimeBackwards,
     JoinedRuns,
 }
@@ -75,6 +76,11 @@ impl Damage {
             Self::LostBegin => {
                 ("lost_begin", "a span ends that never began", "It is left out, so the figures are lower bounds.")
             }
+            Self::StrayTick => (
+                "stray_tick",
+                "a negotiation has a tick of a rank beyond all that the others show",
+                "That negotiation says nothing of who was late. If the job had more ranks, give --world-size.",
+            ),
             Self::TimeBackwards => (
                 "time_backwards",
                 "time goes backwards",

@@ -14,12 +14,22 @@ impl Slab {
         for negotiation in &mut self.negotiations {
             negotiation.span.in_window = window.holds(negotiation.span.start);
         }
+        self.lift_orphans();
         self.rebuild_calls(window);
         self.divide_shares();
         self.join_phases();
         self.time_calls();
         self.sort_ticks();
         self.paint();
+    }
+
+    /// What a phase that lost its end seemed to hold came after it.
+    fn lift_orphans(&mut self) {
+        for index in 0..if self.may_have_void_phases { self.phases.len() } else { 0 } {
+            if self.phases.get(self.phases[index].parent as usize).is_some_and(|parent| parent.state == State::Void) {
+                self.phases[index].parent = NONE;
+            }
+        }
     }
 
     fn rebuild_calls(&mut self, window: Window) {

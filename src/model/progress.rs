@@ -50,10 +50,32 @@ pub struct Work {
     pub collective: Collective,
     /// For a send or receive: the other side's position in the group.
     pub peer: Option<u32>,
+    /// For a send or receive: its size.
+    pub elements: Option<u64>,
     /// Its number can be compared with other members' collectives.
     pub is_comparable: bool,
     /// Nanoseconds since 1970.
     pub created: Option<i64>,
+}
+
+/// Numbers of collectives, and never of a send or receive.
+#[derive(Clone, Copy, Debug)]
+pub struct Counters {
+    pub enqueued: i64,
+    /// The last with none unfinished before it, unless the record has lost that.
+    pub finished: Option<i64>,
+}
+
+/// The finished sends to one peer, or receives from it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Exchange {
+    pub peer: u32,
+    pub is_send: bool,
+    pub count: u64,
+    /// Of the last one: its number, and when it was enqueued and seen to end.
+    pub number: i64,
+    pub created: Option<i64>,
+    pub completed: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,9 +89,9 @@ pub struct GroupProgress {
     pub enqueued: Option<Position>,
     pub started: Option<Position>,
     pub completed: Option<Position>,
-    /// The numbers of the last collective enqueued, and of the last with none unfinished before
-    /// it. Unlike the above, these are never a send's or receive's.
-    pub collectives: Option<(i64, i64)>,
+    /// Nothing if its numbers cannot be compared with other ranks'.
+    pub collectives: Option<Counters>,
+    pub exchanges: Vec<Exchange>,
     /// The collectives around where it stopped.
     pub signatures: Vec<(i64, Signature)>,
     pub unfinished: u64,

@@ -228,6 +228,7 @@ pub struct Slab {
     pub negotiations: Vec<Negotiation>,
     pub ticks: Vec<Tick>,
     pub journal: Vec<Entry>,
+    pub may_have_void_phases: bool,
 
     // What `prepare` derives from the above.
     pub calls: Vec<Call>,

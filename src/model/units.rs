@@ -126,6 +126,17 @@ pub fn ranks(ranks: &[Rank]) -> String {
     format!("{} {}", if ranks.len() == 1 { "rank" } else { "ranks" }, rank_runs(ranks, 8))
 }
 
+/// Heights between zero and the greatest; a dot for nothing at all.
+pub fn sparkline(values: &[u64]) -> String {
+    const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let most = values.iter().copied().max().unwrap_or(0).max(1) as f64;
+    let block = |&value: &u64| match value {
+        0 => '·',
+        _ => BLOCKS[((value as f64 / most * 8.0).ceil() as usize).clamp(1, 8) - 1],
+    };
+    values.iter().map(block).collect()
+}
+
 pub fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().map_or_else(String::new, |first| first.to_uppercase().chain(letters).collect())

@@ -1,30 +1,25 @@
 //! Feeds a PyTorch job to the same analyses: each rank as a slab, and each match as a call.
 
-use std::collections::BTreeMap;
+mod calls;
+mod steps;
+mod waits;
+
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::{Origin, Profile, nothing_selected};
-use crate::analysis::lateness::Lateness;
-use crate::analysis::sizes::{Kind, Sample, Sizes};
-use crate::analysis::steps::{Step, Steps};
 use crate::analysis::{Followed, Gathered, Wanted};
 use crate::error::{Error, Result};
 use crate::import::Settings;
-use crate::import::pytorch::{self, JobTrace, MatchedGroup, Operation, RankTrace};
+use crate::import::pytorch::{self, JobTrace, Operation, RankTrace};
 use crate::input::Job;
-use crate::model::labels::{Collective, PhaseClass};
+use crate::model::labels::PhaseClass;
 use crate::model::names::Names;
-use crate::model::selection::{Selection, Window};
+use crate::model::selection::Window;
 use crate::model::slab::{self, NONE, Phase, Slab, Span, State};
 use crate::model::split::{Part, Split};
-use crate::model::{MICROSECOND, Nanos, Rank};
-use crate::stats::add_known;
-use crate::stats::series::Series;
-
-/// Kernels of one collective start this far apart on ranks that are on time.
-const FLOOR: Nanos = 100 * MICROSECOND;
+use crate::model::{Nanos, Rank};
 
 pub struct RankFigures {
     pub rank: Option<Rank>,
@@ -52,8 +47,6 @@ impl RankFigures {
 
 pub struct Figures {
     pub ranks: Vec<RankFigures>,
-    /// A matched collective counts once, any other once on each rank.
-    pub calls: u64,
     pub unmatched_calls: u64,
 }
 
@@ -151,11 +144,16 @@ pub fn load(job: &mut Job, settings: &Settings, wanted: Wanted) -> Result<Profil
             launch_time: (rank.launches > 0).then_some(rank.launch_time),
         });
     }
-    gathered.waits.lateness = Lateness::new(FLOOR, trace.world.unwrap_or(0), wanted);
-    trace.groups.iter().for_each(|group| add_waits(&trace.ranks, group, &mut gathered, &mut names));
-    let (calls, unmatched_calls) = add_calls(&trace, &mut gathered.sizes, &mut names);
-    followed.call_times = call_times(&trace);
-    followed.rhythm.steps = steps(&trace.ranks, &settings.selection, wanted, &mut names);
+    // A wall time is one rank's, so the job's is their mean.
+    let recorded = ranks.iter().filter(|rank| rank.communication.is_some()).count().max(1) as Nanos;
+    let timers = gathered.totals.ops.iter_mut().map(|op| &mut op.timer).chain(&mut gathered.totals.phases);
+    timers.chain(gathered.tree.nodes.iter_mut().map(|node| &mut node.timer)).for_each(|timer| timer.wall /= recorded);
+    gathered.waits = waits::of(&trace, wanted, &mut names);
+    gathered.waits.lateness.most_waited =
+        ranks.iter().map(RankFigures::waiting).collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max());
+    let unmatched_calls = calls::count(&trace, &mut gathered, &mut names);
+    followed.call_times = calls::times(&trace);
+    followed.rhythm.steps = steps::of(&trace.ranks, &settings.selection, wanted, &mut names);
     Ok(Profile {
         names,
         world: trace.world,
@@ -163,131 +161,7 @@ pub fn load(job: &mut Job, settings: &Settings, wanted: Wanted) -> Result<Profil
         selection: settings.selection.clone(),
         gathered,
         followed,
-        origin: Origin::Pytorch(Figures { ranks, calls, unmatched_calls }),
+        origin: Origin::Pytorch(Figures { ranks, unmatched_calls }),
         warnings: trace.warnings,
     })
-}
-
-/// The last to arrive has the shortest span. Collectives that overlap on any rank are one wait.
-fn add_waits(ranks: &[RankTrace], group: &MatchedGroup, gathered: &mut Gathered, names: &mut Names) {
-    let tells = |&position: &usize| {
-        group.at(ranks, position).all(|(_, op)| op.description.collective.waits_for_all())
-            && group.at(ranks, position).any(|(_, op)| op.selected)
-    };
-    let mut positions = (0..group.len()).filter(tells).peekable();
-    let shift = ranks[group.members[0].trace].shift;
-    while let Some(&first) = positions.peek() {
-        let rank_of = |member: &pytorch::Member| ranks[member.trace].rank.unwrap_or(0);
-        let mut awaited: Vec<(Rank, Nanos)> = group.members.iter().map(|member| (rank_of(member), 0)).collect();
-        let (mut reach, mut start, mut title) = (vec![Nanos::MAX; awaited.len()], Nanos::MAX, String::new());
-        let overlaps = |position: usize, reach: &[Nanos]| {
-            group.at(ranks, position).zip(reach).any(|((_, op), reach)| op.start < *reach)
-        };
-        while let Some(position) = positions.next_if(|&position| overlaps(position, &reach)) {
-            let longest = group.at(ranks, position).map(|(_, op)| op.duration()).max().unwrap_or(0);
-            for (index, (member, operation)) in group.at(ranks, position).enumerate() {
-                awaited[index].1 = awaited[index].1.max(longest - operation.duration());
-                reach[index] = if position == first { operation.end } else { reach[index].max(operation.end) };
-                start = start.min(operation.start - member.offset);
-                if title.is_empty() {
-                    title = operation.description.title();
-                }
-            }
-        }
-        let waits = &mut gathered.waits;
-        waits.all_waits += 1;
-        waits.lateness.add((start + shift).max(0), reach[0] + shift, &awaited);
-        awaited.sort_by_key(|rank| rank.1);
-        if let [.., before, last] = awaited[..] {
-            *waits.delayed.entry((last.0, names.tensors.intern(&title))).or_default() += last.1 - before.1;
-        }
-    }
-}
-
-/// Returns the number of calls, and how many of them are not matched.
-fn add_calls(trace: &JobTrace, sizes: &mut Sizes, names: &mut Names) -> (u64, u64) {
-    let mut add = |operation: &Operation, ranks: Option<u32>, bytes, latency| {
-        let (collective, transport) = (operation.description.collective, operation.description.transport);
-        let kind =
-            Kind { op: names.labels.intern_op(collective.name()), collective, transport, ranks: ranks.unwrap_or(0) };
-        let bytes = if collective == Collective::Barrier { None } else { bytes };
-        sizes.add_sample(Sample { kind, bytes, latency: Some(latency), understated: false });
-    };
-    let (mut matched, mut unmatched) = (0, 0);
-    for group in &trace.groups {
-        let size = Some(group.members.len() as u32);
-        for members in (0..group.len()).map(|position| group.at(&trace.ranks, position)) {
-            let Some((_, first)) = members.clone().find(|(_, operation)| operation.selected) else { continue };
-            let latest = |time: fn(&Operation) -> Nanos| {
-                members.clone().map(|(member, op)| time(op) - member.offset).max().unwrap_or(0)
-            };
-            let bytes = members.clone().filter_map(|(_, operation)| operation.description.bytes(size)).max();
-            add(first, size, bytes, latest(|op| op.end) - latest(|op| op.start));
-            matched += 1;
-        }
-    }
-    for rank in &trace.ranks {
-        for operation in rank.operations.iter().filter(|operation| operation.selected && operation.matched.is_none()) {
-            let size = group_size(operation, rank);
-            add(operation, size, operation.description.bytes(size), operation.duration());
-            unmatched += 1;
-        }
-    }
-    (matched + unmatched, unmatched)
-}
-
-/// The ranks' spans of one collective are not independent, so each call is one sample: their mean.
-fn call_times(trace: &JobTrace) -> Series {
-    let mut calls: Vec<(Nanos, Nanos)> = Vec::new();
-    for group in &trace.groups {
-        for members in (0..group.len()).map(|position| group.at(&trace.ranks, position)) {
-            let mean = members.clone().map(|(_, op)| op.duration() / group.members.len() as Nanos).sum();
-            let first = members.clone().find(|(_, operation)| operation.selected);
-            calls.extend(first.map(|(member, op)| (op.start + trace.ranks[member.trace].shift, mean)));
-        }
-    }
-    let unmatched = trace.ranks.iter().take(1).flat_map(|rank| rank.operations.iter().map(|op| (rank.shift, op)));
-    calls.extend(
-        unmatched
-            .filter(|(_, op)| op.selected && op.matched.is_none())
-            .map(|(shift, op)| (op.start + shift, op.duration())),
-    );
-    calls.sort_unstable();
-    let mut series = Series::default();
-    calls.iter().for_each(|call| series.push(call.1));
-    series
-}
-
-/// Each step as the mean over the ranks that recorded it.
-fn steps(ranks: &[RankTrace], selection: &Selection, wanted: Wanted, names: &mut Names) -> Steps {
-    let mut sums: BTreeMap<u64, (Step, Nanos)> = BTreeMap::new();
-    for rank in ranks.iter().filter(|_| wanted.steps) {
-        let mut by_step: BTreeMap<Option<u64>, Vec<&Operation>> = BTreeMap::new();
-        rank.operations.iter().for_each(|operation| by_step.entry(operation.step).or_default().push(operation));
-        for span in &rank.steps {
-            let in_window =
-                span.start + rank.shift >= selection.window.from && span.end + rank.shift <= selection.window.to;
-            if !in_window || selection.steps.is_some_and(|range| !range.holds(span.number)) {
-                continue;
-            }
-            // A profiler that is started anew counts its steps anew.
-            let is_own = |op: &&Operation| (span.start..=span.end).contains(&op.launched.unwrap_or(op.start));
-            let slab =
-                slab_of(rank, by_step.get(&Some(span.number)).into_iter().flatten().copied().filter(is_own), names);
-            let new = Step { number: span.number, start: Nanos::MAX, ..Step::default() };
-            let (step, count) = sums.entry(span.number).or_insert((new, 0));
-            step.start = step.start.min(span.start + rank.shift);
-            step.duration = step.duration.saturating_add(span.end - span.start);
-            step.split += Split::of(&slab.segments);
-            add_known(&mut step.bytes, bytes_of(&slab));
-            *count += 1;
-        }
-    }
-    let mut steps = Steps::new(wanted);
-    for (mut step, count) in sums.into_values() {
-        Part::ALL.into_iter().for_each(|part| step.split[part] /= count);
-        let (duration, bytes) = (step.duration / count, step.bytes.map(|bytes| bytes / count as u64));
-        steps.add(Step { duration, bytes, split: step.split.filled_to(duration), ..step });
-    }
-    steps
 }

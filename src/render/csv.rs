@@ -49,12 +49,10 @@ impl<W: Write> Rows<W> {
         let spaced = |numbers: &mut dyn Iterator<Item = u64>| {
             numbers.map(|number| number.to_string()).collect::<Vec<_>>().join(" ")
         };
+        let is_number = value.push_plain_number(&mut self.cell);
         match value {
-            _ if value.push_plain_number(&mut self.cell) => {
-                if self.dialect.decimal_comma {
-                    self.cell = self.cell.replace('.', ",");
-                }
-            }
+            _ if is_number && self.dialect.decimal_comma => self.cell = self.cell.replace('.', ","),
+            _ if is_number => {}
             Value::Bool(yes) => self.cell.push_str(if *yes { "true" } else { "false" }),
             Value::Text(text) => {
                 if text.trim_start().starts_with(['=', '+', '-', '@']) {

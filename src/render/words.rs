@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use crate::model::units;
 use crate::report::{Column, Table, Value};
 
-const BLOCKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const BAR_WIDTH: f64 = 20.0;
 
 /// Control and direction characters as escapes, so that a name cannot act on a terminal.
@@ -21,16 +20,6 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     text.chars().map(shown).collect::<String>().into()
 }
 
-/// Heights between zero and the greatest; a dot for nothing at all.
-pub fn sparkline(values: &[u64]) -> String {
-    let most = values.iter().copied().max().unwrap_or(0).max(1) as f64;
-    let block = |&value: &u64| match value {
-        0 => '·',
-        _ => BLOCKS[((value as f64 / most * 8.0).ceil() as usize).clamp(1, 8) - 1],
-    };
-    values.iter().map(block).collect()
-}
-
 pub fn worded(value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
@@ -43,7 +32,7 @@ pub fn worded(value: &Value) -> String {
         Value::Number(number) => units::number(*number),
         Value::Text(text) | Value::Figure(text) => inert(text).into_owned(),
         Value::Ranks(ranks) => units::rank_runs(ranks, 4),
-        Value::Histogram(counts) => sparkline(counts),
+        Value::Histogram(counts) => units::sparkline(counts),
         Value::Bar(fraction) => "█".repeat((fraction.clamp(0.0, 1.0) * BAR_WIDTH).round() as usize),
         Value::List(_) | Value::Object(_) => String::new(),
     }

@@ -76,6 +76,15 @@ fn damage_costs_only_the_damaged_event() {
 }
 
 #[test]
+fn a_few_stray_timestamps_in_a_row_add_no_time() {
+    let clean = Timeline::of_steps(20, |timeline, _| {
+        timeline.pause(100).allreduce("a", 4, 10);
+    });
+    let summary = answer_on(clean.text.replace(r#""ts": 550,"#, r#""ts": 9000000550,"#), &["summarize", "-"]);
+    assert_eq!(picked(&summary, &["communication_us", "span_us"]), json!([190, 2100]));
+}
+
+#[test]
 fn a_lost_end_costs_its_own_span() {
     let clean = three_calls();
     let without = |event: &str| answer_on(clean.replacen(event, "", 1), &["summarize", "-"]);

@@ -60,7 +60,7 @@ fn planted_faults_are_found() {
     }
     let variants = &answer(&["status", "testdata/flight/wrong-size"])["variants"];
     assert_eq!(
-        (column(variants, "elements"), column(variants, "ranks")),
+        (column(variants, "elements"), column(variants, "rank_numbers")),
         (json!([1000, 500]), json!([[0, 1, 3], [2]]))
     );
 }
@@ -75,7 +75,7 @@ fn waits_are_followed_across_groups_and_receives() {
     });
     let status = answer(&["status", &folder.path("")]);
     assert_eq!(picked(&status, &["state", "culprits"]), json!(["hung", [3]]));
-    assert_eq!(column(&status["chain"], "ranks"), json!([[2], [1], [0]]));
+    assert_eq!(column(&status["chain"], "rank_numbers"), json!([[2], [1], [0]]));
     assert!(stdout(run(&["status", &folder.path("")])).contains("train.py:42 in train_step"));
 }
 
@@ -170,4 +170,63 @@ fn logs_are_read_among_other_text() {
 fn a_command_that_a_format_cannot_answer_says_so() {
     assert!(refusal(run(&["summarize", "testdata/flight/absent"])).contains("hvd-trace status"));
     assert!(refusal(run(&["status", crate::pytorch::GLOO])).contains("flight-recorder"));
+}
+
+#[test]
+fn a_peer_that_has_sent_is_not_blamed() {
+    let receives = || vec![entry("0", "recv 1<-0", 1, "scheduled"), entry("0", "recv 1<-2", 1, "scheduled")];
+    let own = |rank: u64| match rank {
+        0 => vec![entry("0", "send 0->1", 1, "completed")],
+        1 => receives(),
+        _ => Vec::new(),
+    };
+    assert_eq!(verdict_of(|rank| Some([vec![done("0", 1)], own(rank)].concat())), json!(["hung", [2]]));
+}
+
+#[test]
+fn a_ring_that_lost_unfinished_entries_blames_nobody() {
+    let folder = Folder::new();
+    for rank in 0..4 {
+        let first = if rank == 1 { 20 } else { 30 };
+        let mut entries: Vec<Value> = (first..first + 50).map(|number| stuck("0", number)).collect();
+        entries[0]["record_id"] = json!(first - 1);
+        let status = json!({"0": {"last_enqueued_collective": first + 49, "last_completed_collective": 5}});
+        folder.with(
+            &format!("rank_{rank}"),
+            json!({"version": "2.10", "pg_status": status, "entries": entries}).to_string(),
+        );
+    }
+    let status = answer(&["status", &folder.path("")]);
+    assert_eq!(
+        (picked(&status, &["state", "culprits"]), column(&status["chain"], "number")),
+        (json!(["pending", []]), json!([6]))
+    );
+}
+
+#[test]
+fn lines_of_other_moments_and_groups_blame_nobody() {
+    let line = |rank: u64, group: &str, what: &str, enqueued: u64, completed: u64| {
+        format!(
+            "[rank{rank}]:[PG {group}] {what} last enqueued NCCL work: {enqueued}, last completed NCCL work: {completed}.\n"
+        )
+    };
+    let stuck = |rank, group: &str, at: u64| line(rank, group, &format!("Timeout at NCCL work: {at},"), at, at - 1);
+    let world = |rank: u64| format!("0 Rank {rank}");
+    let culprits = |log: String| answer_on(log, &["status", "-"])["culprits"].clone();
+    let periodic: String =
+        (0..4).map(|rank| line(rank, &world(rank), "NCCL Work update periodically:", 5, 5)).collect();
+    assert_eq!(culprits(periodic + &stuck(0, &world(0), 10)), json!([]));
+    let pairs = (0..4).map(|rank| stuck(rank, &format!("1 Rank {}", rank % 2), 50 - rank / 2 * 10));
+    assert_eq!(culprits(pairs.collect()), json!([]));
+    let attempt = |at: u64, absent: u64| {
+        let said = |rank| {
+            if rank == absent {
+                line(rank, &world(rank), "dump signal", at - 1, at - 1)
+            } else {
+                stuck(rank, &world(rank), at)
+            }
+        };
+        (0..4).map(said).collect::<String>()
+    };
+    assert_eq!(culprits(attempt(100, 2) + &attempt(10, 1)), json!([1]));
 }

@@ -109,7 +109,7 @@ fn sequence_numbers_match_ranks_that_recorded_different_stretches() {
         (rank..5 + rank).map(numbered).collect()
     });
     let ranks = &answer(&["summarize", &folder.path("")])["ranks"];
-    assert_eq!((column(ranks, "waiting_us"), column(ranks, "unmatched_us")), (json!([1600, 0]), json!([500, 100])));
+    assert_eq!((column(ranks, "waiting_us"), column(ranks, "unattributed_us")), (json!([1600, 0]), json!([500, 100])));
 }
 
 #[test]
@@ -126,7 +126,9 @@ fn a_rank_that_is_late_only_because_it_waited_is_not_blamed() {
         };
         (0..30).flat_map(step).collect()
     });
-    assert_eq!(answer(&["stragglers", &folder.path("")])["stragglers"], json!([1]));
+    assert_eq!(picked(&answer(&["stragglers", &folder.path("")]), &["stragglers", "cost_us"]), json!([[1], 30 * 5000]));
+    std::fs::remove_file(folder.path("1.json")).unwrap();
+    assert_eq!(answer(&["stragglers", &folder.path("")])["stragglers"], json!([]));
 }
 
 #[test]

@@ -139,3 +139,36 @@ fn no_cut_through_a_healthy_timeline_is_a_hang() {
         assert_eq!(answer_on(&bytes[..length], &["status", "-", "--check"])["culprits"], json!([]));
     }
 }
+
+#[test]
+fn a_late_majority_is_named_unless_only_one_rank_is_early() {
+    let verdict = |ranks: u64, early: u64| {
+        let delays: Vec<u64> = (0..ranks).map(|rank| if rank < early { 0 } else { 50_000 }).collect();
+        let timeline = Timeline::of_steps(20, |timeline, _| {
+            timeline.pause(9000).negotiate("a", &delays).allreduce("a", 4, 100);
+        });
+        picked(&timeline.ask(&["stragglers"]), &["verdict", "stragglers"])
+    };
+    assert_eq!([verdict(6, 2), verdict(4, 1)], [json!(["group", [2, 3, 4, 5]]), json!(["early_rank", []])]);
+}
+
+#[test]
+fn a_long_evaluation_is_not_taken_for_the_steps() {
+    let timeline = Timeline::of_steps(60, |timeline, step| {
+        timeline.pause(100_000).call("ALLREDUCE", &[("a", 400), ("b", 400), ("c", 400)], &[("MPI_ALLREDUCE", 1000)]);
+        for _ in 0..if step % 20 == 19 { 100 } else { 0 } {
+            timeline.pause(8000).allreduce("loss", 400, 500).allreduce("accuracy", 400, 500);
+        }
+    });
+    assert_eq!(timeline.ask(&["steps"])["step_count"], 60);
+}
+
+#[test]
+fn one_stray_tick_costs_one_negotiation() {
+    let text = std::fs::read_to_string(STRAGGLER).unwrap().replacen(r#""name": "3""#, r#""name": "33""#, 1);
+    let found = answer_on(text, &["stragglers", "-"]);
+    assert_eq!(
+        (picked(&found, &["world_size", "stragglers"]), column(&found["warnings"], "code")),
+        (json!([4, [2]]), json!(["stray_tick"]))
+    );
+}

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Reason, blocking};
-use crate::model::labels::Collective;
+use super::blocking;
 use crate::model::progress::{GroupProgress, JobProgress, Memory, RankProgress, Work};
 use crate::model::{Rank, SECOND};
 
@@ -13,8 +12,8 @@ const CLOCK_SLACK: i64 = SECOND;
 pub struct Group<'a> {
     pub name: &'a str,
     /// In the group's own order, if `is_listed`.
-    members: Vec<Rank>,
-    is_listed: bool,
+    pub members: Vec<Rank>,
+    pub is_listed: bool,
     pub views: BTreeMap<Rank, (usize, &'a GroupProgress)>,
 }
 
@@ -39,13 +38,19 @@ pub struct Meeting {
 impl<'a> Groups<'a> {
     pub fn of(job: &'a JobProgress) -> Self {
         let (mut groups, mut by_key) = (Self { job, all: Vec::new(), index: BTreeMap::new() }, BTreeMap::new());
+        let views = job.ranks.iter().flat_map(|rank| &rank.groups);
+        let lists: BTreeMap<_, _> =
+            views.filter_map(|view| view.members.as_ref().map(|all| ((&view.name, all[0]), all))).collect();
         for rank in &job.ranks {
             for (own, view) in rank.groups.iter().enumerate() {
+                // A rank lists a group only once it has a communicator for it; another may already.
+                let mut namesakes = lists.range((&view.name, 0)..=(&view.name, Rank::MAX)).map(|(_, all)| *all);
+                let listed = view.members.as_ref().or_else(|| namesakes.find(|all| all.contains(&rank.rank)));
                 // Split groups can share a name; they are disjoint, so a first member tells them apart.
-                let first = view.members.as_ref().filter(|_| !view.is_default).map(|members| members[0]);
+                let first = listed.filter(|_| !view.is_default).map(|members| members[0]);
                 let index = *by_key.entry((&view.name, first)).or_insert(groups.all.len());
                 if index == groups.all.len() {
-                    let listed = view.members.as_deref().map(Vec::from);
+                    let listed = listed.map(|members| members.to_vec());
                     let members = listed.or(view.is_default.then(|| (0..job.world).collect()));
                     let is_listed = members.is_some();
                     groups.all.push(Group {
@@ -75,7 +80,7 @@ impl<'a> Groups<'a> {
         self.index[&(rank.rank, own)]
     }
 
-    fn left_no_record(&self, rank: Rank) -> bool {
+    pub fn left_no_record(&self, rank: Rank) -> bool {
         self.job.unreadable.binary_search(&rank).is_err()
     }
 
@@ -90,12 +95,16 @@ impl<'a> Groups<'a> {
                 (None, _) if self.left_no_record(member) => &mut meeting.missing,
                 (Some(rank), None) if never_enqueued(rank, work) => &mut meeting.absent,
                 (None, _) | (_, None) => &mut meeting.unknown,
-                (_, Some((_, (enqueued, _)))) if enqueued < work.number => &mut meeting.absent,
-                (_, Some((_, (_, finished)))) if finished >= work.number => &mut meeting.finished,
-                (Some(rank), Some((own, _))) => {
+                (_, Some((_, own))) if own.enqueued < work.number => &mut meeting.absent,
+                (_, Some((_, own))) if own.finished >= Some(work.number) => &mut meeting.finished,
+                (Some(rank), Some((own, counters))) => {
                     let is_this =
                         |other: &Work| other.is_comparable && (other.group, other.number) == (own, work.number);
-                    if blocking(rank).iter().any(is_this) { &mut meeting.inside } else { &mut meeting.behind }
+                    match (blocking(rank).iter().any(is_this), counters.finished) {
+                        (true, _) => &mut meeting.inside,
+                        (false, Some(_)) => &mut meeting.behind,
+                        (false, None) => &mut meeting.unknown,
+                    }
                 }
             };
             list.push(member);
@@ -103,36 +112,12 @@ impl<'a> Groups<'a> {
         meeting
     }
 
-    /// Whom a send or receive waits for, and why.
-    pub fn peer_of(&self, rank: &RankProgress, work: &Work) -> (Option<Rank>, Reason) {
-        let index = self.index_of(rank, work.group);
-        let group = &self.all[index];
-        let member = |position: Option<u32>| group.members.get(position? as usize).copied().filter(|_| group.is_listed);
-        let Some(peer) = member(work.peer) else { return (None, Reason::CannotTell) };
-        let Some(other) = self.rank(peer) else {
-            return (Some(peer), if self.left_no_record(peer) { Reason::NoRecord } else { Reason::CannotTell });
-        };
-        let answers = |theirs: &Work| {
-            let is_opposite = (theirs.collective == Collective::Send) != (work.collective == Collective::Send);
-            is_opposite && self.index_of(other, theirs.group) == index && member(theirs.peer) == Some(rank.rank)
-        };
-        // In a batch of sends and receives, all are under way at once.
-        let in_batch = |theirs: &Work| {
-            blocking(other)
-                .iter()
-                .any(|held| held.peer.is_some() && (held.group, held.number) == (theirs.group, theirs.number))
-        };
-        match other.unfinished.iter().find(|theirs| answers(theirs)) {
-            Some(theirs) if in_batch(theirs) => (None, Reason::Nobody),
-            Some(_) => (Some(peer), Reason::StuckEarlier),
-            None => (Some(peer), Reason::NotEnqueued),
-        }
-    }
-
     /// Gloo retires a collective that failed like one that finished; only the counters show it.
     pub fn lagging(&self) -> Option<(String, Vec<Rank>)> {
         self.all.iter().find_map(|group| {
-            let counters = group.views.iter().filter_map(|(rank, (_, view))| Some((*rank, view.collectives?.0)));
+            let counters = group.views.iter().filter_map(|(rank, (_, view))| {
+                view.collectives.filter(|own| own.finished.is_some()).map(|own| (*rank, own.enqueued))
+            });
             let furthest = counters.clone().map(|counter| counter.1).max()?;
             let behind: Vec<Rank> = counters.filter(|counter| counter.1 < furthest).map(|counter| counter.0).collect();
             (!behind.is_empty() && !self.job.from_logs).then(|| (group.name.to_owned(), behind))

@@ -30,13 +30,16 @@ pub fn find(groups: &Groups) -> Vec<Mismatch> {
 /// Looks at the first collective that some member has not finished, or else at the last of all.
 fn in_group(group: &Group) -> Option<Mismatch> {
     let counters = || group.views.values().filter_map(|(_, view)| view.collectives);
-    let unfinished =
-        counters().filter(|(enqueued, finished)| finished < enqueued).map(|(_, finished)| finished + 1).min();
-    let number = unfinished.or(counters().map(|(enqueued, _)| enqueued).min())?;
-    let entered = group
-        .views
-        .iter()
-        .filter_map(|(rank, (_, view))| Some((*rank, &view.signatures.iter().find(|(other, _)| *other == number)?.1)));
+    let unfinished = counters().filter_map(|own| own.finished.filter(|&finished| finished < own.enqueued)).min();
+    let first_recorded = || group.views.values().filter_map(|(_, view)| Some(view.signatures.first()?.0)).max();
+    let number = match unfinished {
+        None if counters().any(|own| own.finished.is_none()) => first_recorded()?,
+        _ => unfinished.map(|finished| finished + 1).or(counters().map(|own| own.enqueued).min())?,
+    };
+    let entered =
+        group.views.iter().filter(|(_, (_, view))| view.collectives.is_some()).filter_map(|(rank, (_, view))| {
+            Some((*rank, &view.signatures.iter().find(|(other, _)| *other == number)?.1))
+        });
     let entered: Vec<(Rank, &Signature)> = entered.collect();
 
     // What one rank did not record is no difference.

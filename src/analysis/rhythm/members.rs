@@ -5,7 +5,8 @@ use foldhash::HashMap;
 use super::{Key, Occurrence};
 use crate::analysis::steps::outlier_above;
 use crate::model::Nanos;
-use crate::stats::slot;
+use crate::model::units::fraction;
+use crate::stats::{median, slot};
 
 const FEWEST_STEPS: u64 = 3;
 
@@ -58,7 +59,7 @@ impl Members {
     }
 
     pub fn learn(lesson: &[Occurrence]) -> Option<Self> {
-        let cluster = likeliest(clusters(lesson))?;
+        let cluster = likeliest(clusters(lesson), lesson)?;
         let mut trial = Self::of(&cluster.keys);
         // Each step's start, end and number of members.
         let mut steps: Vec<(Nanos, Nanos, usize)> = Vec::new();
@@ -93,7 +94,7 @@ fn clusters(lesson: &[Occurrence]) -> Vec<Cluster> {
     for occurrence in lesson {
         let tally = tallies.entry(occurrence.key).or_default();
         tally.count += 1;
-        tally.bytes += occurrence.bytes.unwrap_or(0) as f64;
+        tally.bytes += occurrence.bytes.unwrap_or(0).max(1) as f64;
         tally.reduces |= occurrence.reduces;
     }
     let mut recurring: Vec<_> = tallies.into_iter().filter(|(_, tally)| tally.count >= FEWEST_STEPS).collect();
@@ -115,12 +116,25 @@ fn clusters(lesson: &[Occurrence]) -> Vec<Cluster> {
     clusters
 }
 
-/// Gradients are most of the bytes and most of the tensors; metrics and evaluation are neither.
-fn likeliest(mut clusters: Vec<Cluster>) -> Option<Cluster> {
-    let all_bytes = clusters.iter().map(|cluster| cluster.bytes).sum::<f64>().max(1.0);
+/// The part of the lesson's time in which a tensor comes at its usual pace.
+fn coverage(lesson: &[Occurrence], key: Key) -> f64 {
+    let times: Vec<Nanos> =
+        lesson.iter().filter(|occurrence| occurrence.key == key).map(|occurrence| occurrence.start).collect();
+    let mut gaps: Vec<Nanos> = times.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let (usual, [first, .., last]) = (median(&mut gaps).unwrap_or(0), lesson) else { return 0.0 };
+    fraction(gaps.iter().filter(|&&gap| gap / 3 <= usual).sum(), last.start - first.start)
+}
+
+/// Gradients are most of the bytes and tensors, and come steadily. Metrics are small, and
+/// evaluation comes in bursts.
+fn likeliest(mut clusters: Vec<Cluster>, lesson: &[Occurrence]) -> Option<Cluster> {
+    let all_bytes = clusters.iter().map(|cluster| cluster.bytes).sum::<f64>();
     let all_keys = clusters.iter().map(|cluster| cluster.keys.len()).sum::<usize>() as f64;
-    let score = |cluster: &Cluster| 1.001 * cluster.bytes / all_bytes + cluster.keys.len() as f64 / all_keys;
-    let mut best = (0..clusters.len()).max_by(|&a, &b| score(&clusters[a]).total_cmp(&score(&clusters[b])))?;
+    let score = |cluster: &Cluster| {
+        let steadiness = coverage(lesson, cluster.keys[0]).max(0.02);
+        cluster.bytes * (1.0 + cluster.keys.len() as f64 / all_keys) * steadiness.powi(2)
+    };
+    let mut best = clusters.iter().map(score).enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?.0;
     // Unnamed layers of one size look like one tensor that comes several times a step.
     let unnamed = |cluster: &Cluster| cluster.keys.iter().all(|key| key.size_if_unnamed.is_some());
     if unnamed(&clusters[best]) {

@@ -51,7 +51,9 @@ pub fn unshared_tensors(before: &Profile, after: &Profile) -> usize {
 fn by_split(profile: &Profile, unit: Unit) -> Times {
     let (split, count) = match unit {
         Unit::Step => (profile.steps().split, profile.steps().durations.count()),
-        Unit::Call => (profile.gathered.totals.split, profile.gathered.totals.calls()),
+        Unit::Call => {
+            (profile.gathered.totals.split, profile.gathered.totals.calls() * profile.recorded_ranks() as u64)
+        }
     };
     let parts = profile.parts().into_iter().filter(|&part| unit == Unit::Step || part != Part::Idle);
     parts.map(|part| (part_name(profile, part).to_owned(), split[part] as f64 / count.max(1) as f64)).collect()

@@ -22,7 +22,7 @@ fn charge(job: &JobProgress, culprit: &Culprit) -> String {
             format!("never enqueued the other side of {work}")
         }
         Fault::NeverEnqueued => format!("never enqueued {work}"),
-        Fault::StuckAlone => format!("never finished {work}, which the other members have finished"),
+        Fault::StuckAlone => format!("never finished {work}, which the others in it have finished"),
         Fault::NoRecord => format!("left {}, while others are stuck in {work}", record_word(job)),
         Fault::Differs => format!(
             "entered #{} in group {} with another op, size or dtype than the rest",
@@ -63,6 +63,9 @@ fn verdict(job: &JobProgress, hang: &Hang) -> String {
         _ if !hang.deadlocked.is_empty() => format!(
             "The waits of {} run in a circle, as when ranks call collectives in different orders. No single rank is at the root.",
             units::ranks(&hang.deadlocked),
+        ),
+        _ if hang.waiting_for.is_empty() && hang.chain.iter().any(|link| link.reason == Reason::CannotTell) => format!(
+            "{unfinished}, but what is here does not tell with whom some ranks were communicating. Flight-recorder dumps of PyTorch 2.4 or later do."
         ),
         _ if !hang.waiting_for.is_empty() => {
             format!(
@@ -111,6 +114,8 @@ pub fn report<'a>(job: &'a JobProgress, mut warnings: Vec<Notice>) -> Report<'a>
     let culprits = hang.culprits.keys().copied().collect();
     add_state(&mut report, hang.state, verdict(job, &hang), culprits, Some(hang.waiting_for.clone()));
     report.fails_check |= job.timed_out || !hang.deadlocked.is_empty();
+    report.field("timed_out", job.timed_out);
+    report.field("deadlocked", hang.deadlocked.clone());
     report.field("missing_ranks", hang.without_record.clone());
     if let Some(first) = hang.culprits.values().next() {
         report.headline("Next", next_step(first.fault));
@@ -130,7 +135,7 @@ pub fn report<'a>(job: &'a JobProgress, mut warnings: Vec<Notice>) -> Report<'a>
         .column("op", "op", |row| row.2.collective.name())
         .column("elements", "elements", |row| row.2.elements)
         .column("dtype", "dtype", |row| row.2.dtype.clone())
-        .column("ranks", "ranks", |row| row.3.clone());
+        .column("rank_numbers", "ranks", |row| row.3.clone());
     report.table(table);
     report.table(chain_table(job, hang.chain).for_people(hang.mismatches.is_empty()));
 
@@ -189,7 +194,7 @@ fn add_stacks(job: &JobProgress, hang: &Hang, report: &mut Report) {
 
 fn chain_table<'a>(job: &'a JobProgress, chain: Vec<Link>) -> TableBuilder<'a, Link> {
     let reason = |link: &Link| match link.reason {
-        Reason::NotEnqueued => ("not_enqueued", "has not enqueued it"),
+        Reason::NotEnqueued => ("never_enqueued", "has not enqueued it"),
         Reason::StuckEarlier => ("stuck_earlier", "is held by older work"),
         Reason::NoRecord => ("no_dump", record_word(job)),
         Reason::CannotTell => ("unknown", "cannot tell"),
@@ -197,7 +202,7 @@ fn chain_table<'a>(job: &'a JobProgress, chain: Vec<Link>) -> TableBuilder<'a, L
     };
     Table::of("chain", "The chain of waits, from its root", chain)
         .column("depth", "hop", |link| link.depth)
-        .column("ranks", "ranks", |link| link.waiters.clone())
+        .column("rank_numbers", "ranks", |link| link.waiters.clone())
         .column("name", "are in", |link| link.name.clone())
         .column("number", "number", |link| Value::Id(link.number))
         .column("group", "of group", |link| link.group.clone())

@@ -77,7 +77,7 @@ pub fn report<'a>(profile: &'a Profile, outline: &Outline) -> Report<'a> {
     report.table(marker_columns(profile, table.column("stage", "last", |row| row.0), |row| &row.1).not_in_json());
 
     type Open<'a> = (&'a Situation, &'a OpenGroup);
-    let mut open: Vec<Open> = stall.open.iter().collect();
+    let mut open: Vec<Open> = stall.open.iter().filter(|row| row.1.is_selected).collect();
     open.sort_by_key(|row| row.1.since);
     let stage = |row: &Open| match row.0.stage {
         OpenStage::Running(phase) => phase.map_or("operation", |phase| names.labels.name(phase)),
@@ -96,7 +96,11 @@ pub fn report<'a>(profile: &'a Profile, outline: &Outline) -> Report<'a> {
     report.table(table);
 
     let table = Table::of("ranks", "Each rank's last tick, numbered among its ticks", stall.ranks.iter().collect());
-    let table = marker_columns(profile, table.column("rank", "rank", |row| *row.0), |row| row.1);
+    let table = table
+        .column("rank", "rank", |row| *row.0)
+        .column("last_enqueued_number", "number", |row| row.1.number)
+        .column("last_enqueued_name", "tensor", |row| names.tensors.get(row.1.tensor))
+        .time("time_us", "at", |row| row.1.time);
     report.table(table.keep_greatest(|row| std::cmp::Reverse(row.1.number)).usual_rows(8));
     report.table(marker_columns(profile, Table::of("errors", "ERROR operations", stall.errors.clone()), |row| row));
     report

@@ -15,16 +15,18 @@ const FIGURES: [(&str, &str, Figure); 8] = [
     ("communication_us", "communication", |rank| rank.communication),
     ("waiting_us", "waiting", RankFigures::waiting),
     ("transfer_us", "transfer", |rank| rank.split.map(|split| split[Part::Transfer])),
-    ("unmatched_us", "not matched", |rank| rank.split.map(|split| split[Part::Unattributed])),
+    ("unattributed_us", "not matched", |rank| rank.split.map(|split| split[Part::Unattributed])),
     ("compute_us", "compute", |rank| rank.compute),
     ("overlapped_us", "overlapped", |rank| rank.overlapped),
     ("exposed_us", "exposed", RankFigures::exposed),
     ("launch_us", "launch", |rank| rank.launch_time),
 ];
 
-/// Least, mean and greatest over the ranks that tell.
-pub fn spread(figures: &Figures, figure: Figure) -> Option<[Nanos; 3]> {
-    let values: Vec<Nanos> = figures.ranks.iter().filter_map(figure).collect();
+/// Least, mean and greatest. A figure that only some ranks can tell is not the job's.
+fn spread(figures: &Figures, figure: Figure) -> Option<[Nanos; 3]> {
+    let knows_any = figures.ranks.iter().any(|rank| rank.communication.is_some());
+    let ranks = figures.ranks.iter().filter(|rank| rank.communication.is_some() || !knows_any);
+    let values: Vec<Nanos> = ranks.map(figure).collect::<Option<_>>()?;
     let (least, most, count) = (*values.iter().min()?, *values.iter().max()?, values.len() as i128);
     let sum: i128 = values.iter().copied().map(i128::from).sum();
     Some([least, ((sum + count / 2) / count) as Nanos, most])
@@ -35,7 +37,7 @@ pub fn add<'a>(profile: &'a Profile, figures: &'a Figures, report: &mut Report<'
     for (key, _, figure) in FIGURES {
         report.field(key, Value::time(mean(figure)));
     }
-    count_fields(profile, figures.calls, report);
+    count_fields(profile, report);
 
     let several = figures.ranks.len() > 1;
     let communication = spread(figures, |rank| rank.communication);
@@ -49,7 +51,11 @@ pub fn add<'a>(profile: &'a Profile, figures: &'a Figures, report: &mut Report<'
                 if several { format!(" on average ({} to {})", time(least), time(most)) } else { String::new() };
             let share = percent_of(own, mean(|rank| Some(rank.span)).unwrap_or(0));
             let whole = if profile.selection.has_window() { "window" } else { "trace" };
-            format!("{}{range}, {share} of the {whole}, in {}", time(own), counted(figures.calls, "call"))
+            format!(
+                "{}{range}, {share} of the {whole}, in {}",
+                time(own),
+                counted(profile.gathered.totals.calls(), "call")
+            )
         }
     };
     report.headline("Communication", text);
@@ -70,7 +76,7 @@ pub fn add<'a>(profile: &'a Profile, figures: &'a Figures, report: &mut Report<'
     // People need the launch time only where nothing better is known.
     let worth_showing = |key: &str, most: Nanos| match key {
         "launch_us" => communication.is_none(),
-        "unmatched_us" => most > 0,
+        "unattributed_us" => most > 0,
         _ => true,
     };
     let known = FIGURES.iter().filter_map(|&(key, name, figure)| Some((key, name, spread(figures, figure)?)));
@@ -88,7 +94,7 @@ pub fn add<'a>(profile: &'a Profile, figures: &'a Figures, report: &mut Report<'
         .data("bytes", |rank| Value::bytes(rank.bytes))
         .time("span_us", "", |rank| rank.span);
     for (key, name, figure) in FIGURES {
-        let is_shown = worth_showing(key, spread(figures, figure).map_or(0, |spread| spread[2]));
+        let is_shown = worth_showing(key, figures.ranks.iter().filter_map(figure).max().unwrap_or(0));
         table = table.time(key, if is_shown { name } else { "" }, move |rank| figure(rank));
     }
     // The ranks that wait least are those that the others wait for.

@@ -261,8 +261,11 @@ impl Rewriter<'_> {
     }
 }
 
+/// Gives a new value for a key and its old value, or nothing to keep that.
+type Replacement<'a> = &'a dyn Fn(&[u8], &[u8]) -> Option<String>;
+
 /// The object on one line, with some values replaced and the invalid ones turned into text.
-fn rebuilt(object: &[u8], replacement: &dyn Fn(&[u8], &[u8]) -> Option<String>) -> String {
+fn rebuilt(object: &[u8], replacement: Replacement) -> String {
     let member = |(key, value): (&[u8], &[u8])| {
         let valid =
             str::from_utf8(value).ok().filter(|text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok());

@@ -6,24 +6,24 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::{HashMap, HashSet};
 
 use super::entries::{self, Entry, short_text};
+use super::group::{self, counter};
 use super::tree::Value;
 use crate::limits;
 use crate::model::Rank;
-use crate::model::labels::Collective;
-use crate::model::progress::{GroupProgress, Memory, Position, RankProgress, Work};
+use crate::model::progress::{GroupProgress, Memory, RankProgress};
 
-/// Collectives kept on each side of where a group stopped.
-const AROUND: usize = 16;
 const MOST_UNFINISHED: usize = 128;
 const MOST_GROUPS: usize = 4096;
 const MOST_FRAMES: usize = 64;
 
+type Members = Arc<[Rank]>;
+
 /// Each list of ranks is held once: thousands of dumps repeat lists of thousands.
 #[derive(Default)]
-pub struct MemberLists(Mutex<HashMap<Vec<u8>, Option<Arc<[Rank]>>>>);
+pub struct MemberLists(Mutex<HashMap<Vec<u8>, Option<Members>>>);
 
 impl MemberLists {
-    fn of(&self, ranks: Value) -> Option<Arc<[Rank]>> {
+    fn of(&self, ranks: Value) -> Option<Members> {
         let listed =
             || ranks.items().filter_map(|rank| rank.integer()).map(|rank| format!("{rank},")).collect::<String>();
         let text = ranks.bytes().map_or_else(|| listed().into_bytes(), Vec::from);
@@ -41,6 +41,7 @@ impl MemberLists {
 #[derive(Default)]
 struct Recorded<'a> {
     local_id: Option<i64>,
+    has_name: bool,
     description: String,
     entries: Vec<Entry<'a>>,
 }
@@ -54,6 +55,7 @@ pub fn progress(dump: Value, lists: &MemberLists) -> Result<RankProgress, String
         let name = short_text(names.next().unwrap_or(local_id)).unwrap_or_default();
         let new = || Recorded {
             local_id: local_id.integer(),
+            has_name: record.get("process_group").is_list(),
             description: names.next().and_then(short_text).unwrap_or_default(),
             entries: Vec::new(),
         };
@@ -73,6 +75,7 @@ pub fn progress(dump: Value, lists: &MemberLists) -> Result<RankProgress, String
     if statuses.contains_key("0") && groups.values().all(|group| group.local_id != Some(0)) {
         groups.entry("0".to_owned()).or_insert(Recorded {
             local_id: Some(0),
+            has_name: true,
             description: "default_pg".to_owned(),
             entries: Vec::new(),
         });
@@ -86,33 +89,28 @@ pub fn progress(dump: Value, lists: &MemberLists) -> Result<RankProgress, String
         ..RankProgress::default()
     };
 
+    let is_whole = records.items().next().is_none_or(|first| first.get("record_id").integer().unwrap_or(0) == 0);
     let mut unfinished = Vec::new();
     for (name, recorded) in groups {
         let status = recorded.local_id.and_then(|id| statuses.get(&id.to_string())).copied().unwrap_or(dump.get(""));
         let mut entries = entries::resolve_batches(recorded.entries);
         entries::infer_finished(&mut entries, counter(status, "last_completed_collective"), only_active);
         let config = configs.get(&name).map(|config| if config.is_list() { *config } else { config.get("ranks") });
-        // What is behind the oldest collective, or the oldest send or receive with a peer, waits for that.
-        let mut kinds = HashSet::default();
-        let open = entries.iter().filter(|entry| !entry.finished && kinds.insert(entry.is_p2p.then(|| entry.name())));
-        let open = open.take(MOST_UNFINISHED);
-        unfinished.extend(open.map(|entry| (entry.order, entry.record, work(entry, rank.groups.len()))));
-        rank.groups.push(GroupProgress {
-            members: config.and_then(|ranks| lists.of(ranks)),
-            is_default: recorded.description == "default_pg" || recorded.description.is_empty() && name == "0",
-            name,
-            description: recorded.description,
-            ..group_progress(&entries, status)
-        });
+        let members = config.and_then(|ranks| lists.of(ranks));
+        let is_default = recorded.description == "default_pg" || recorded.description.is_empty() && name == "0";
+        let mut progress = group::progress(&entries, status, is_whole);
+        // The first format knows a group only by an id, which other ranks may use for another.
+        if members.is_none() && !is_default && !recorded.has_name {
+            progress.collectives = None;
+        }
+        let oldest = group::oldest_work(&entries, rank.groups.len(), progress.collectives).take(MOST_UNFINISHED);
+        unfinished.extend(oldest.map(|(entry, work)| (entry.order, entry.record, work)));
+        rank.groups.push(GroupProgress { members, is_default, name, description: recorded.description, ..progress });
     }
     unfinished.sort_by_key(|found| found.0);
     rank.stack = unfinished.first().map(|found| found.1).or(records.items().last()).map(stack).unwrap_or_default();
     rank.unfinished = unfinished.into_iter().take(MOST_UNFINISHED).map(|found| found.2).collect();
     Ok(rank)
-}
-
-fn counter(status: Value, key: &str) -> Option<i64> {
-    status.get(key).integer().filter(|&number| number >= 0)
 }
 
 fn memory(records: Value, only_active: bool, has_counters: bool) -> Memory {
@@ -123,44 +121,6 @@ fn memory(records: Value, only_active: bool, has_counters: bool) -> Memory {
         _ if only_active => Memory::Gaps,
         (Some(0), _) => Memory::Everything,
         (_, created) => created.map_or(Memory::Gaps, Memory::Since),
-    }
-}
-
-fn work(entry: &Entry, group: usize) -> Work {
-    let name = entry.name();
-    Work {
-        group,
-        number: entry.number,
-        collective: Collective::named(&name),
-        name,
-        peer: entry.peer(),
-        is_comparable: !entry.is_p2p,
-        created: entry.record.get("time_created_ns").integer().filter(|&time| time > 0),
-    }
-}
-
-fn group_progress(entries: &[Entry], status: Value) -> GroupProgress {
-    let collectives: Vec<&Entry> = entries.iter().filter(|entry| !entry.is_p2p).collect();
-    let stop = collectives.iter().position(|entry| !entry.finished);
-    let counted = |key| {
-        let number = counter(status, key)?;
-        Some(Position { number, name: entries.iter().rfind(|entry| entry.number == number).map(Entry::name) })
-    };
-    let last = |wanted: fn(&&Entry) -> bool| entries.iter().rfind(wanted).map(Entry::position);
-    let enqueued = collectives.last().map(|entry| entry.number);
-    let enqueued = enqueued.or(counter(status, "last_enqueued_collective").filter(|_| entries.is_empty()));
-    let middle = stop.unwrap_or(collectives.len());
-    let around =
-        collectives[middle.saturating_sub(AROUND)..].iter().take(2 * AROUND).filter(|entry| !entry.closes_batch());
-    GroupProgress {
-        enqueued: last(|_| true).or_else(|| counted("last_enqueued_collective")),
-        started: counted("last_started_collective").or_else(|| last(|entry| entry.started && !entry.finished)),
-        // Gloo's counter lags behind its entries.
-        completed: last(|entry| entry.finished).or_else(|| counted("last_completed_collective")),
-        collectives: enqueued.map(|last| (last, stop.map_or(last, |stop| collectives[stop].number - 1))),
-        signatures: around.map(|entry| (entry.number, entry.signature())).collect(),
-        unfinished: entries.iter().filter(|entry| !entry.finished).count() as u64,
-        ..GroupProgress::default()
     }
 }
 

@@ -67,8 +67,13 @@ impl<'a> Entry<'a> {
         name.split_once("->").or(name.split_once("<-"))?.1.trim().parse().ok()
     }
 
+    /// JSON dumps write 0 for a time that is unknown.
+    pub fn time(&self, key: &str) -> Option<i64> {
+        self.record.get(key).integer().filter(|&time| time > 0)
+    }
+
     pub fn signature(&self) -> Signature {
-        use Collective::{AllGather, AllReduce, AllToAll, Broadcast, Reduce, ReduceScatter};
+        use Collective::{AllGather, AllReduce, AllToAll, Broadcast, Recv, Reduce, ReduceScatter, Send};
         let collective = Collective::named(&self.name());
         let elements = |key| {
             let shapes =
@@ -79,8 +84,8 @@ impl<'a> Entry<'a> {
         };
         // A rank's own part may be uneven, but the whole is the same for all.
         let elements = match collective {
-            AllReduce | Reduce | Broadcast | ReduceScatter => elements("input_sizes"),
-            AllGather => elements("output_sizes"),
+            AllReduce | Reduce | Broadcast | ReduceScatter | Send => elements("input_sizes"),
+            AllGather | Recv => elements("output_sizes"),
             _ => None,
         };
         let dtypes =

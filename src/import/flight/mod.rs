@@ -2,10 +2,12 @@
 
 mod dump;
 mod entries;
+mod group;
 mod json;
 mod pickle;
 mod tree;
 
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -21,15 +23,20 @@ use crate::model::notice::Notice;
 use crate::model::progress::{JobProgress, RankProgress};
 use crate::model::{Rank, units};
 
-/// A dump does not hold its rank; only its file's name does.
-fn rank_in_name(name: &str) -> Option<Rank> {
+/// A dump does not hold its rank; only its file's name does. It is the number after "rank" if
+/// that tells the files apart, and otherwise the last number.
+fn ranks_in_names(names: &[&str]) -> Vec<Option<Rank>> {
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        let called_rank = r"(?i)^.*rank[_.-]?([0-9]+)(?:$|[_. -][^0-9])";
-        [called_rank, r"([0-9]+)[^0-9]*$"].map(|text| Regex::new(text).expect("the patterns are constant and valid"))
+        let patterns = [r"(?i)^.*rank[_.-]?([0-9]+)", r"([0-9]+)[^0-9]*$"];
+        patterns.map(|text| Regex::new(text).expect("the patterns are constant and valid"))
     });
-    let name = Path::new(name).file_name()?.to_string_lossy();
-    let found = PATTERNS.iter().find_map(|pattern| pattern.captures(&name))?;
-    found[1].parse().ok().filter(|&rank| rank < limits::RANKS)
+    let [called, last] = PATTERNS.each_ref().map(|pattern| {
+        let rank = |name: &&str| pattern.captures(&Path::new(name).file_name()?.to_string_lossy())?[1].parse().ok();
+        names.iter().map(|name| rank(name).filter(|&rank| rank < limits::RANKS)).collect::<Vec<Option<Rank>>>()
+    });
+    let distinct = called.iter().flatten().collect::<BTreeSet<_>>().len();
+    let tells_apart = distinct > 1 || called.iter().flatten().count() == 1;
+    called.into_iter().zip(last).map(|(called, last)| called.filter(|_| tells_apart).or(last)).collect()
 }
 
 fn read_one(source: &Source, settings: &Settings, members: &dump::MemberLists) -> Result<RankProgress> {
@@ -50,8 +57,12 @@ pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)
     let members = dump::MemberLists::default();
     let dumps: Vec<_> = job.sources.par_iter().map(|source| read_one(source, settings, &members)).collect();
     let (mut progress, mut warnings, mut errors) = (JobProgress::default(), Vec::new(), Vec::new());
-    for (source, dump) in job.sources.iter().zip(dumps) {
-        let rank = rank_in_name(&source.name);
+    // An empty or overwritten file that is named like the dumps is one of them.
+    let pattern = |source: &Source| source.name.replace(|letter: char| letter.is_ascii_digit(), "");
+    let like_dumps = job.strays.iter().filter(|stray| pattern(stray) == pattern(&job.sources[0]));
+    let ranks =
+        ranks_in_names(&job.sources.iter().chain(like_dumps).map(|source| source.name.as_str()).collect::<Vec<_>>());
+    for ((source, dump), &rank) in job.sources.iter().zip(dumps).zip(&ranks) {
         match (dump, rank) {
             (Ok(dump), Some(rank)) => progress.ranks.push(RankProgress { rank, ..dump }),
             (Ok(dump), None) if job.sources.len() == 1 => {
@@ -69,10 +80,7 @@ pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)
     if progress.ranks.is_empty() {
         return Err(errors.swap_remove(0));
     }
-    // An empty or overwritten file that is named like the dumps is one of them.
-    let pattern = |source: &Source| source.name.replace(|letter: char| letter.is_ascii_digit(), "");
-    let like_dumps = job.strays.iter().filter(|stray| pattern(stray) == pattern(&job.sources[0]));
-    progress.unreadable.extend(like_dumps.filter_map(|stray| rank_in_name(&stray.name)));
+    progress.unreadable.extend(ranks[job.sources.len()..].iter().flatten());
     if let Some(first) = errors.first() {
         let message = format!("Skipped {} that cannot be read, first {first}", units::counted(errors.len(), "dump"));
         warnings.push(Notice::new("unreadable_file", message).as_damage());
@@ -97,12 +105,12 @@ pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)
 
 #[cfg(test)]
 mod tests {
-    use super::rank_in_name;
+    use super::ranks_in_names;
 
     #[test]
-    fn the_rank_is_the_last_number_unless_another_is_called_rank() {
-        let names =
-            ["run7/nccl_trace_rank_12", "dump_node7_3", "rank_2.json.gz", "rank5_host12.pkl", "trace", "t_1798191246"];
-        assert_eq!(names.map(rank_in_name), [Some(12), Some(3), Some(2), Some(5), None, None]);
+    fn the_rank_is_the_number_that_tells_the_files_apart() {
+        assert_eq!(ranks_in_names(&["run7/dump_node7_3", "trace", "t_1798191246"]), [Some(3), None, None]);
+        assert_eq!(ranks_in_names(&["rank_0_4711.json", "rank_1_4712.json.gz"]), [Some(0), Some(1)]);
+        assert_eq!(ranks_in_names(&["trace_rank_99_0", "trace_rank_99_1"]), [Some(0), Some(1)]);
     }
 }

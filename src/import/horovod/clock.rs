@@ -9,6 +9,9 @@ use crate::model::damage::{Damage, DamageLog};
 /// How many events are looked at to tell a stray timestamp from a new start.
 pub const LOOKAHEAD: usize = 16;
 
+/// How many timestamps in a row can be stray.
+const STRAYS: usize = 4;
+
 pub struct Clock {
     pub now: Nanos,
     /// The timestamp, as written, that `now` stands for. The maximum until a run's first event.
@@ -43,7 +46,10 @@ impl Clock {
         if events[0].time < self.written {
             return 0;
         }
-        let rising = events.windows(2).take(most).take_while(|pair| pair[0].time <= pair[1].time).count();
+        let rising = events.windows(2).take(most + STRAYS).take_while(|pair| pair[0].time <= pair[1].time).count();
+        // Before a step back, the last few may all be stray.
+        let steps_back = rising < most + STRAYS && events.get(rising + 1).is_some_and(|next| next.time != UNTIMED);
+        let rising = if steps_back { rising.saturating_sub(STRAYS - 1) } else { rising }.min(most);
         if rising > 0 && self.advance(events[rising - 1].time, Nanos::MAX) { rising } else { 0 }
     }
 
@@ -74,12 +80,16 @@ impl Clock {
             }
             true
         } else {
-            ahead.first().is_some_and(|&next| next >= self.written) && all_before(time)
+            let others = ahead.iter().take(STRAYS - 1).take_while(|&&next| next >= time).count();
+            let mut after = ahead[others..].iter().take(3 + 2 * others).peekable();
+            after.peek().is_some_and(|&&next| next >= self.written)
+                && after.all(|&next| next < time)
+                && ahead.len() > 3 * others
         };
         if is_stray {
             damage.note(Damage::TimeBackwards, event.offset);
             // Either way its span gets the shortest length that the neighbours allow.
-            time = resumes.filter(|_| begins).unwrap_or(self.written);
+            time = ahead.iter().copied().filter(|&next| begins && next >= self.written).min().unwrap_or(self.written);
         }
         let usable = self.advance(time, Nanos::MAX);
         if !usable {

@@ -127,7 +127,7 @@ impl Pairer<'_> {
         let mut next = self.cutter.spare.pop().unwrap_or_default();
         next.clear();
         (self.slab.to, self.slab.world) = (at, self.world());
-        (next.from, next.is_last) = (at, false);
+        (next.from, next.is_last, next.may_have_void_phases) = (at, false, may_carry && self.slab.may_have_void_phases);
         if may_carry {
             self.carry_over(&mut next, first_kept, kept_from);
         }
@@ -201,7 +201,7 @@ impl Pairer<'_> {
     }
 
     pub(super) fn finish(&mut self, now: Nanos) {
-        let (world, slab) = (self.world(), &mut self.slab);
+        let (world, slab) = (self.world().max(self.world.size()), &mut self.slab);
         (slab.to, slab.world, slab.is_last) = (now, world, true);
         let operations = slab.operations.iter_mut().map(|operation| &mut operation.span);
         let spans = operations.chain(slab.negotiations.iter_mut().map(|negotiation| &mut negotiation.span));

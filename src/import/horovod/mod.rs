@@ -14,6 +14,7 @@ mod sequence;
 #[cfg(test)]
 mod tests;
 mod tracks;
+mod world;
 
 use std::ops::ControlFlow;
 

@@ -3,6 +3,7 @@
 use super::Journal;
 use super::cutting::Cutter;
 use super::tracks::{Track, Tracks};
+use super::world::World;
 use crate::import::Settings;
 use crate::limits;
 use crate::model::damage::{Damage, DamageLog};
@@ -57,7 +58,7 @@ pub struct Pairer<'a> {
     begins: Run,
     transfers: Run,
     cycle: u32,
-    pub ticked_world: u32,
+    pub world: World,
     pub spans_seen: bool,
     pub damage: DamageLog,
 }
@@ -75,7 +76,7 @@ impl<'a> Pairer<'a> {
             begins: Run::default(),
             transfers: Run::default(),
             cycle: 0,
-            ticked_world: 0,
+            world: World::default(),
             spans_seen: false,
             damage: DamageLog::default(),
         };
@@ -84,7 +85,7 @@ impl<'a> Pairer<'a> {
     }
 
     pub fn world(&self) -> u32 {
-        self.ticked_world.max(self.settings.world_size.unwrap_or(0))
+        self.world.at_least().max(self.settings.world_size.unwrap_or(0))
     }
 
     pub fn label(&mut self, name: &str) -> Label {
@@ -264,7 +265,7 @@ impl<'a> Pairer<'a> {
         let negotiation = &mut self.slab.negotiations[index as usize];
         if negotiation.tick_count > 0 {
             track.members = if track.ticked == negotiation.tick_count { track.ticked } else { 0 };
-            self.ticked_world = self.ticked_world.max(track.ticked);
+            self.world.see(negotiation.tick_count, track.ticked, at.offset);
         }
         self.cycle = self.cycle.wrapping_add(1);
         self.cutter.close(&mut negotiation.span, at.time, State::Finished);
@@ -302,21 +303,16 @@ impl<'a> Pairer<'a> {
         }
     }
 
-    /// The operation ended, so its open phases lost their ends. What they held moves up.
+    /// The operation ended, so its open phases lost their ends.
     #[cold]
     fn drop_open_phases(&mut self, pid: u32) {
         let track = self.tracks.get(pid);
-        let (mut index, mut outermost) = (std::mem::replace(&mut track.phase, NONE), 0);
+        let mut index = std::mem::replace(&mut track.phase, NONE);
         track.depth = 0;
         while let Some(phase) = self.slab.phases.get_mut(index as usize) {
-            (phase.state, outermost, index) = (State::Void, index as usize, phase.parent);
+            (phase.state, index) = (State::Void, phase.parent);
         }
-        for index in outermost..self.slab.phases.len() {
-            let parent = self.slab.phases.get(self.slab.phases[index].parent as usize);
-            if parent.is_some_and(|parent| parent.state == State::Void) {
-                self.slab.phases[index].parent = NONE;
-            }
-        }
+        self.slab.may_have_void_phases = true;
     }
 
     pub fn mark_unfinished(&mut self, pid: u32) {

@@ -177,7 +177,7 @@ impl<'a> Sequencer<'a> {
             return false;
         }
         self.run_is_new = false;
-        let next = ahead.iter().take(LOOKAHEAD).map(|event| event.time).find(|&time| time != UNTIMED);
+        let next = ahead.iter().take(LOOKAHEAD).map(|event| event.time).filter(|&time| time != UNTIMED).min();
         let usable = self.clock.advance(event.time, next.unwrap_or(Nanos::MAX))
             || self.clock.repair(event, ahead, self.pairer.cutter.is_quiet(), &mut self.pairer.damage);
         if !usable && self.has_text(event) {
@@ -195,12 +195,15 @@ impl<'a> Sequencer<'a> {
     }
 
     pub fn into_outline(mut self) -> Outline {
+        if let Some(offset) = self.pairer.world.stray_tick() {
+            self.pairer.damage.note(Damage::StrayTick, offset);
+        }
         let origin_micros = self.clock.origin.unwrap_or(0) / 1_000;
         Outline {
             length: self.clock.now,
             silence: self.last_cycle.map_or(0, |last| (last - self.last_progress).max(0)),
             cycle: stats::median(&mut self.cycle_gaps),
-            ticked_world: self.pairer.ticked_world,
+            ticked_world: self.pairer.world.size(),
             misjudged_span: self.pairer.cutter.misjudged,
             epoch_micros: self.epoch_micros.map(|epoch| epoch.saturating_add_signed(origin_micros)),
             events_seen: self.framing.events_seen,

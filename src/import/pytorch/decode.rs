@@ -227,6 +227,11 @@ impl<'a> Decoder<'a> {
                         sequence: sequence(args),
                     })
                 }),
+            // Without its category it cannot be counted, and must not vanish in silence.
+            name if name.starts_with(b"ncclDevKernel") || name.starts_with(b"ncclKernel") => {
+                self.decoded.signs.push((offset, Sign::Damage(Damage::TornEvent)));
+                None
+            }
             _ => None,
         }
     }

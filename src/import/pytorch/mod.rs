@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use decode::{Head, correlation};
 pub use description::Description;
 pub use header::{MERGED_KEY, PIDS_PER_RANK};
-pub use matching::{MatchedGroup, Member};
+pub use matching::MatchedGroup;
 use rayon::prelude::*;
 
 use super::Settings;
