@@ -109,7 +109,8 @@ fn tuned(runs: [(&str, Timeline); 2]) -> (Vec<serde_json::Value>, Vec<u64>) {
 #[test]
 fn rules_switch_where_another_algorithm_is_clearly_faster() {
     let of = |op, time: fn(u64) -> u64| sweep(op, &[64, 4096, 1 << 20], time);
-    let (flat, rising): (fn(u64) -> u64, fn(u64) -> u64) = (|_| 100, |size| 50 + size / 64);
+    let flat: fn(u64) -> u64 = |_| 100;
+    let rising: fn(u64) -> u64 = |size| 50 + size / 64;
     let (rules, file) = tuned([("ring", of("ALLREDUCE", flat)), ("3", of("ALLREDUCE", rising))]);
     assert_eq!(rules, [json!([0, 3]), json!([4096, 4])]);
     assert_eq!(file, [1, 2, 2, 1, 1, 0, 0, 0, 0, 4, 2, 0, 3, 0, 0, 4096, 4, 0, 0]);
