@@ -1,13 +1,15 @@
 //! Figures for each tensor and op.
 
+mod details;
+
+pub use details::KeptDetails;
 use foldhash::HashMap;
 
 use crate::model::Nanos;
 use crate::model::labels::Label;
 use crate::model::names::TensorId;
 use crate::model::slab::{NONE, Slab, Span, State};
-use crate::model::split::{Part, Split};
-use crate::stats::distribution::Distribution;
+use crate::model::split::Split;
 use crate::stats::{add_known, slot};
 
 #[derive(Default)]
@@ -19,31 +21,11 @@ pub struct TensorRow {
     pub share: Nanos,
 }
 
-/// What only `tensors` prints; a million of these are too much for a summary.
-#[derive(Default)]
-pub struct Details {
-    pub durations: Distribution,
-    parts: [Nanos; 7],
-    pub negotiations: u64,
-    pub negotiation_sum: Nanos,
-    pub spreads: u64,
-    pub spread_sum: Nanos,
-    pub spread_max: Nanos,
-}
-
-impl Details {
-    pub fn split(&self) -> Split {
-        let mut split = Split::default();
-        Part::of_operations().iter().zip(self.parts).for_each(|(&part, time)| split[part] = time);
-        split
-    }
-}
-
 #[derive(Default)]
 pub struct Tensors {
     pub rows: Vec<TensorRow>,
     /// Beside the rows, if they were asked for.
-    pub details: Option<Vec<Details>>,
+    pub details: Option<Vec<KeptDetails>>,
     /// The time of all calls in the window, so that a filter changes no percentage.
     pub all_shares: Nanos,
     /// Names before folding.
@@ -84,7 +66,7 @@ impl Tensors {
         };
         if row == next {
             self.rows.push(TensorRow { tensor: span.row, op: span.op, ..TensorRow::default() });
-            self.details.iter_mut().for_each(|details| details.push(Details::default()));
+            self.details.iter_mut().for_each(|details| details.push(KeptDetails::default()));
         }
         row as usize
     }
@@ -108,25 +90,14 @@ impl Tensors {
             row.share = row.share.saturating_add(operation.share);
             add_known(&mut row.bytes, operation.bytes);
             if let Some(details) = &mut self.details {
-                let details = &mut details[place];
-                details.durations.add(span.duration());
-                for (sum, &part) in details.parts.iter_mut().zip(Part::of_operations()) {
-                    *sum = sum.saturating_add(self.parts[index][part]);
-                }
+                details[place].add_operation(span.duration(), &self.parts[index]);
             }
         }
         for negotiation in slab.counted_negotiations() {
             self.see(&negotiation.span);
             let place = self.details.is_some().then(|| self.row_of(&negotiation.span));
-            let Some(details) = self.details.as_mut().zip(place).map(|(all, place)| &mut all[place]) else {
-                continue;
-            };
-            details.negotiations += 1;
-            details.negotiation_sum = details.negotiation_sum.saturating_add(negotiation.span.duration());
-            if let Some(spread) = slab.spread(negotiation) {
-                details.spreads += 1;
-                details.spread_sum = details.spread_sum.saturating_add(spread);
-                details.spread_max = details.spread_max.max(spread);
+            if let Some((details, place)) = self.details.as_mut().zip(place) {
+                details[place].add_negotiation(negotiation.span.duration(), slab.spread(negotiation));
             }
         }
     }

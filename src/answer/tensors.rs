@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use clap::ValueEnum;
 
 use super::{known_part, largest_first, new_report, part_name};
-use crate::analysis::tensors::{Details, TensorRow};
+use crate::analysis::tensors::TensorRow;
 use crate::model::Nanos;
 use crate::model::split::{Part, Split};
 use crate::profile::Profile;
@@ -33,16 +33,16 @@ pub enum Sort {
 fn sorted(profile: &Profile, sort: Sort) -> Vec<u32> {
     let tensors = &profile.followed.tensors;
     let size = |index: usize| {
-        let (row, details) = (&tensors.rows[index], tensors.details.as_ref().map(|all| &all[index]));
+        let (row, details) = (&tensors.rows[index], || tensors.details.as_ref().map(|all| all[index].get()));
         match sort {
             Sort::Share => Some(row.share),
             Sort::Count => row.count.try_into().ok(),
             Sort::Bytes => row.bytes.map(|bytes| bytes.try_into().unwrap_or(Nanos::MAX)),
-            Sort::Sum => Some(details?.durations.sum()),
-            Sort::Negotiation => Some(details?.negotiation_sum),
-            Sort::Spread => Some(details?.spread_max),
-            Sort::P99 => details?.durations.percentile(99),
-            Sort::Max => details?.durations.max(),
+            Sort::Sum => Some(details()?.durations.sum()),
+            Sort::Negotiation => Some(details()?.negotiation_sum),
+            Sort::Spread => Some(details()?.spread_max),
+            Sort::P99 => details()?.durations.percentile(99),
+            Sort::Max => details()?.durations.max(),
             Sort::Name => None,
         }
     };
@@ -79,7 +79,7 @@ pub fn costliest(profile: &Profile) -> TableBuilder<'_, u32> {
 pub fn report(profile: &Profile, sort: Sort) -> Report<'_> {
     let mut report = new_report(profile, "tensors");
     let all = profile.followed.tensors.details.as_deref().unwrap_or_default();
-    let details = move |&index: &u32| -> &Details { &all[index as usize] };
+    let details = move |&index: &u32| all[index as usize].get();
     let ops = || profile.followed.tensors.rows.iter().map(|row| row.op);
     let named_for_op = |row: &TensorRow| {
         let (name, op) = (profile.names.tensors.get(row.tensor), profile.names.labels.name(row.op));
@@ -114,7 +114,7 @@ pub fn report(profile: &Profile, sort: Sort) -> Report<'_> {
         table = table.data(part.key(), time(part));
     }
     let mut total = Split::default();
-    all.iter().for_each(|details| total += details.split());
+    all.iter().for_each(|details| total += details.get().split());
     for part in largest_first(profile, &total) {
         table = table.display(part_name(profile, part), time(part)).minor();
     }

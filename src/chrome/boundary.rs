@@ -29,9 +29,10 @@ pub fn next_start(text: &[u8], after: usize) -> usize {
     braces.into_iter().find(|&at| starts_event(text, at)).unwrap_or(text.len())
 }
 
-/// The last start other than the first byte.
-pub fn last_start(text: &[u8]) -> Option<usize> {
-    memrchr_iter(b'{', text).find(|&at| at > 0 && starts_event(text, at))
+/// The last start other than the first byte. The first `searched` bytes showed none on their own.
+pub fn last_start(text: &[u8], searched: usize) -> Option<usize> {
+    let from = searched.saturating_sub(REACH);
+    memrchr_iter(b'{', &text[from..]).map(|at| from + at).find(|&at| at > 0 && starts_event(text, at))
 }
 
 #[cfg(test)]

@@ -7,7 +7,10 @@ use crate::input::Content;
 use crate::limits;
 
 /// Small enough for the text and what is decoded from it to stay in a core's cache.
-pub const CHUNK_BYTES: usize = 128 << 10;
+pub const CHUNK_BYTES: usize = 512 << 10;
+/// AMD processors copy at half speed if the target lies up to 32 bytes further into its page than
+/// the source. Large allocations and whole reads both start near a page's beginning.
+const HEADROOM: usize = 256;
 
 #[derive(Default)]
 pub struct Chunk {
@@ -22,7 +25,7 @@ pub struct Chunk {
 
 impl Chunk {
     pub fn text(&self) -> &[u8] {
-        &self.buffer[..self.length]
+        &self.buffer[HEADROOM..][..self.length]
     }
 }
 
@@ -47,25 +50,26 @@ impl Chunks {
             return Ok(false);
         }
         let mut filled = self.rest.len();
-        let mut wanted = filled + self.size;
+        let (mut wanted, mut searched) = (filled + self.size, 0);
         let cut = loop {
-            if chunk.buffer.len() < wanted {
-                chunk.buffer.resize(wanted, 0);
+            if chunk.buffer.len() < HEADROOM + wanted {
+                chunk.buffer.resize(HEADROOM + wanted, 0);
             }
-            chunk.buffer[..self.rest.len()].copy_from_slice(&self.rest);
+            let text = &mut chunk.buffer[HEADROOM..];
+            text[..self.rest.len()].copy_from_slice(&self.rest);
             self.rest.clear();
-            filled += self.fill(&mut chunk.buffer[filled..wanted])?;
+            filled += self.fill(&mut text[filled..wanted])?;
             if self.ended {
                 break filled;
             }
-            match boundary::last_start(&chunk.buffer[..filled]) {
+            match boundary::last_start(&text[..filled], searched) {
                 Some(start) => break start,
                 // No event is this long. Its tail stays, where the next may just be starting.
                 None if filled > limits::EVENT_BYTES + 1024 => break filled - 512,
-                None => wanted = filled + filled.min(1 << 20),
+                None => (wanted, searched) = (filled + filled.min(1 << 20), filled),
             }
         };
-        self.rest.extend_from_slice(&chunk.buffer[cut..filled]);
+        self.rest.extend_from_slice(&chunk.buffer[HEADROOM..][cut..filled]);
         (chunk.length, chunk.index, chunk.offset, chunk.is_last) = (cut, self.index, self.offset, self.ended);
         self.index += 1;
         self.offset += cut as u64;

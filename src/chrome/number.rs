@@ -44,6 +44,19 @@ pub fn up_to_16_digits(first: [u8; 8], second: [u8; 8]) -> (u64, usize) {
     (high * POWERS[more] + low, 8 + more)
 }
 
+/// How many digits the text starts with.
+#[inline(always)]
+pub fn count_digits(text: &[u8]) -> usize {
+    let mut count = 0;
+    while let Some(&bytes) = text[count..].first_chunk() {
+        match classify(bytes).1 {
+            0 => count += 8,
+            others => return count + others.trailing_zeros() as usize / 8,
+        }
+    }
+    count + text[count..].iter().take_while(|byte| byte.is_ascii_digit()).count()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BadNumber {
     Malformed,
@@ -51,8 +64,27 @@ pub enum BadNumber {
 }
 
 /// Microseconds such as `12`, `1712195495519689.047`, `1.5e3` or `"12"`, as nanoseconds.
+#[inline]
 pub fn nanos(text: &[u8]) -> Result<Nanos, BadNumber> {
-    scaled(text, 3)
+    plain_nanos(text).map_or_else(|| scaled(text, 3), Ok)
+}
+
+/// Digits with three decimals or none, which is how the PyTorch profiler writes.
+#[inline]
+fn plain_nanos(text: &[u8]) -> Option<Nanos> {
+    let append = |value: u64, digits: &[u8]| {
+        digits.iter().try_fold(value, |value, byte| byte.is_ascii_digit().then(|| value * 10 + u64::from(byte - b'0')))
+    };
+    let (whole, decimals) = match *text {
+        [ref whole @ .., b'.', a, b, c] => (whole, [a, b, c]),
+        _ => (text, [b'0'; 3]),
+    };
+    let micros = match whole.split_first_chunk() {
+        _ if !(1..=16).contains(&whole.len()) => return None,
+        Some((&first, rest)) => append(exactly_8_digits(first)?, rest)?,
+        None => append(0, whole)?,
+    };
+    Nanos::try_from(append(micros, &decimals)?).ok().filter(|&nanos| nanos <= limits::TIMESTAMP)
 }
 
 pub fn integer(text: &[u8]) -> Option<i64> {
@@ -113,12 +145,18 @@ mod tests {
         #![proptest_config(crate::testing::seeded(512))]
 
         #[test]
+        fn the_short_way_gives_the_same_time(text in r"[0-9]{0,18}(\.[0-9]{0,4})?[x.]?") {
+            prop_assert_eq!(nanos(text.as_bytes()), scaled(text.as_bytes(), 3));
+        }
+
+        #[test]
         fn sixteen_bytes_at_once_agree_with_one_at_a_time(digits in "[0-9]{0,16}", rest: [u8; 16]) {
             let text = [digits.as_bytes(), &rest].concat();
             let count = text[..16].iter().take_while(|byte| byte.is_ascii_digit()).count();
             let value = str::from_utf8(&text[..count]).unwrap().parse().unwrap_or(0);
             let halves = (text[..8].try_into().unwrap(), text[8..16].try_into().unwrap());
             prop_assert_eq!(up_to_16_digits(halves.0, halves.1), (value, count));
+            prop_assert_eq!(count_digits(&text[..16]), count);
         }
     }
 }

@@ -60,13 +60,7 @@ impl Samples {
     #[inline(never)]
     fn add_slowly(&mut self, value: i64) {
         match self {
-            Self::Exact(values) if values.len() < EXACT => {
-                // Most of a million tensors have a single sample.
-                if values.is_empty() {
-                    values.reserve_exact(1);
-                }
-                values.push(value);
-            }
+            Self::Exact(values) if values.len() < EXACT => values.push(value),
             _ if value == 0 => self.leave_exact(),
             _ => self.add_to_bucket(bucket_of(value), 1),
         }

@@ -23,7 +23,7 @@ pub struct SlabSizes {
 
 impl Default for SlabSizes {
     fn default() -> Self {
-        Self { usual: 1024, most: 1 << 17 }
+        Self { usual: 512, most: 1 << 17 }
     }
 }
 

@@ -6,12 +6,13 @@ use foldhash::HashMap;
 use regex::bytes::Regex;
 
 use super::description::Description;
+use super::head::Head;
 use super::header::{Header, PIDS_PER_RANK};
 use crate::chrome::boundary;
 use crate::chrome::chunks::Chunk;
 use crate::chrome::fields::{Fields, Parser};
 use crate::chrome::framing::{self, Mark, Piece};
-use crate::chrome::members::{self, Members};
+use crate::chrome::members;
 use crate::chrome::number::{self, BadNumber};
 use crate::import::Settings;
 use crate::limits;
@@ -23,56 +24,6 @@ static COLLECTIVE_KERNEL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new("(?i-u)^(void )?(nccl|rccl|msccl)|all_?reduce|all_?gather|reduce_?scatter|cross_device_reduce")
         .expect("the pattern is constant and valid")
 });
-
-/// The raw values of an event's plain members. Strings are without their quotes.
-#[derive(Default)]
-pub struct Head<'a> {
-    pub phase: &'a [u8],
-    pub category: &'a [u8],
-    pub name: &'a [u8],
-    pub time: &'a [u8],
-    pub duration: &'a [u8],
-    pub pid: &'a [u8],
-    pub tid: &'a [u8],
-}
-
-impl<'a> Head<'a> {
-    /// Stops as soon as it has what it needs, which is before `args` as the profiler writes.
-    #[inline]
-    pub fn of(object: &'a [u8], spans_only: bool) -> Self {
-        let (mut head, mut missing) = (Self::default(), 7);
-        for (key, value) in Members::of(object) {
-            *match key {
-                b"ph" => &mut head.phase,
-                b"cat" => &mut head.category,
-                b"name" => &mut head.name,
-                b"ts" => &mut head.time,
-                b"dur" => &mut head.duration,
-                b"pid" => &mut head.pid,
-                b"tid" => &mut head.tid,
-                _ => continue,
-            } = members::unquoted(value).unwrap_or(value);
-            missing -= 1;
-            if missing == 0 || spans_only && !matches!(head.phase, b"" | b"X") {
-                break;
-            }
-        }
-        head
-    }
-
-    pub fn is(&self, category: &str) -> bool {
-        self.category.trim_ascii().eq_ignore_ascii_case(category.as_bytes())
-    }
-
-    pub fn is_runtime_call(&self) -> bool {
-        self.is("cuda_runtime") || self.is("cuda_driver") || self.is("runtime")
-    }
-
-    pub fn step_number(&self) -> Option<u64> {
-        let number = self.name.strip_prefix(b"ProfilerStep#").filter(|_| !self.is("gpu_user_annotation"))?;
-        u64::try_from(number::integer(number)?).ok()
-    }
-}
 
 pub enum Item {
     Compute {
@@ -204,7 +155,7 @@ impl<'a> Decoder<'a> {
             });
         }
         if head.is_runtime_call() {
-            let launches = head.name.windows(6).any(|word| word == b"Launch");
+            let launches = memchr::memchr_iter(b'L', head.name).any(|at| head.name[at..].starts_with(b"Launch"));
             return Some(Item::Launch { correlation: launches.then(correlation)??, thread: thread() });
         }
         match head.name {

@@ -5,6 +5,7 @@
 
 mod decode;
 mod description;
+mod head;
 mod header;
 mod matching;
 mod reduce;
@@ -12,8 +13,9 @@ mod reduce;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use decode::{Head, correlation};
+pub use decode::correlation;
 pub use description::Description;
+pub use head::Head;
 pub use header::{MERGED_KEY, PIDS_PER_RANK};
 pub use matching::MatchedGroup;
 use rayon::prelude::*;
