@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use wait4::Wait4;
 
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 15;
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {

@@ -7,6 +7,7 @@ pub mod boundary;
 pub mod chunks;
 pub mod fields;
 pub mod framing;
+pub mod in_order;
 pub mod members;
 pub mod number;
 pub mod pipeline;

@@ -1,93 +1,36 @@
 //! Works on chunks in parallel, with stages that must see them in order.
 //!
-//! A worker keeps its chunk from reading to the end, so the data stays in its cache, and no
-//! more chunks are in memory than there are workers.
+//! A worker keeps its chunk from reading to the end, so the data stays in its cache. When it is
+//! too early for an ordered stage it takes another, or all would run at the slowest core's pace.
 
 use std::io;
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
 
 use super::chunks::{Chunk, Chunks};
+use super::in_order::{Turn, lock, spin};
 
 /// Reading and the ordered stages bound the speed long before this many threads do.
 const MOST_WORKERS: usize = 8;
-/// A turn comes within microseconds, sooner than a sleeping thread wakes.
-const SPIN: Duration = Duration::from_micros(500);
+/// Chunks that one worker has under way.
+const MOST_HELD: usize = 3;
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// What became of a chunk that was offered to its next stage.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Step {
+    TooEarly,
+    Advanced,
+    Done,
+    /// Done, and nothing more is to be read.
+    Stop,
 }
 
-fn spin<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
-    let mut since = None;
-    loop {
-        for _ in 0..64 {
-            if let Some(result) = attempt() {
-                return Some(result);
-            }
-            std::hint::spin_loop();
-        }
-        if since.get_or_insert_with(Instant::now).elapsed() > SPIN {
-            return None;
-        }
-        std::thread::yield_now();
-    }
-}
-
-/// In cache lines of its own, so that a thread that polls it does not slow the one at work.
-#[repr(align(128))]
-struct Apart<T>(T);
-
-/// State that chunks visit one at a time, in the order of the file.
-pub struct InOrder<T> {
-    state: Mutex<T>,
-    next: Apart<AtomicU64>,
-    sleepers: AtomicU64,
-    advanced: Condvar,
-}
-
-/// A worker's chunk, and its place in the queue of every ordered stage.
-pub struct Turn<'a> {
-    pub chunk: &'a Chunk,
-    abandoned: &'a AtomicBool,
-}
-
-impl<T> InOrder<T> {
-    pub fn new(state: T) -> Self {
-        Self { state: Mutex::new(state), next: Apart(0.into()), sleepers: 0.into(), advanced: Condvar::new() }
-    }
-
-    /// Every chunk must enter exactly once.
-    pub fn enter<R>(&self, turn: &Turn, work: impl FnOnce(&mut T) -> R) -> R {
-        self.enter_as(turn.chunk.index, turn, work)
-    }
-
-    /// For a stage that only some chunks enter: an earlier stage numbers them from zero.
-    pub fn enter_as<R>(&self, ticket: u64, turn: &Turn, work: impl FnOnce(&mut T) -> R) -> R {
-        let due = || self.next.0.load(Ordering::Acquire) == ticket;
-        spin(|| due().then_some(()));
-        let mut state = lock(&self.state);
-        while !due() && !turn.abandoned.load(Ordering::Relaxed) {
-            self.sleepers.fetch_add(1, Ordering::Relaxed);
-            let woken = self.advanced.wait_timeout(state, Duration::from_millis(100));
-            state = woken.unwrap_or_else(PoisonError::into_inner).0;
-            self.sleepers.fetch_sub(1, Ordering::Relaxed);
-        }
-        let result = work(&mut state);
-        self.next.0.store(ticket + 1, Ordering::Release);
-        if self.sleepers.load(Ordering::Relaxed) > 0 {
-            self.advanced.notify_all();
-        }
-        result
-    }
-
-    pub fn into_inner(self) -> T {
-        self.state.into_inner().unwrap_or_else(PoisonError::into_inner)
-    }
+struct Held<T> {
+    task: T,
+    index: u64,
+    is_last: bool,
 }
 
 /// Releases the others if a worker dies with a turn that they wait behind.
@@ -99,24 +42,57 @@ impl Drop for AbandonOnPanic<'_> {
     }
 }
 
-/// Calls `work` on each chunk, and returns each worker's state.
-pub fn run<W: Send>(
+/// `decode` turns each chunk into a task, which may be a used one, and `advance` takes a task
+/// through one stage. Returns each worker's state.
+pub fn run<W: Send, T: Default>(
     chunks: &mut Chunks,
     threads: usize,
     new_worker: impl Fn() -> W + Sync,
-    work: impl Fn(&mut W, &Turn) -> ControlFlow<()> + Sync,
+    decode: impl Fn(&mut W, &Chunk, &mut T) + Sync,
+    advance: impl Fn(&mut W, &mut T, &Turn) -> Step + Sync,
 ) -> io::Result<Vec<W>> {
-    let (chunks, abandoned) = (Mutex::new(chunks), AtomicBool::new(false));
+    let (chunks, abandoned) = (Mutex::new(chunks), &AtomicBool::new(false));
     let worker = |_| {
-        let _guard = AbandonOnPanic(&abandoned);
+        let _guard = AbandonOnPanic(abandoned);
         let (mut state, mut chunk) = (new_worker(), Chunk::default());
         let reader = || spin(|| chunks.try_lock().ok()).unwrap_or_else(|| lock(&chunks));
-        while !abandoned.load(Ordering::Relaxed) && reader().next(&mut chunk)? {
-            if work(&mut state, &Turn { chunk: &chunk, abandoned: &abandoned }).is_break() {
-                reader().stop();
+        let (mut held, mut used) = (Vec::<Held<T>>::new(), Vec::new());
+        // A failed read ends the input, but others still wait behind what is held.
+        let mut more = Ok(true);
+        while !abandoned.load(Ordering::Relaxed) {
+            let mut offer = |held: &mut Vec<Held<T>>, at: usize, may_wait: bool| {
+                let Held { ref mut task, index, is_last } = held[at];
+                let step = advance(&mut state, task, &Turn { index, is_last, may_wait, abandoned });
+                if step == Step::Stop {
+                    reader().stop();
+                }
+                if matches!(step, Step::Done | Step::Stop) {
+                    used.push(held.remove(at).task);
+                }
+                step
+            };
+            let (mut at, mut is_stuck) = (0, true);
+            while at < held.len() {
+                let step = offer(&mut held, at, false);
+                is_stuck &= step == Step::TooEarly;
+                at += usize::from(matches!(step, Step::TooEarly | Step::Advanced));
+            }
+            let may_read = matches!(more, Ok(true)) && held.len() < MOST_HELD;
+            if is_stuck && may_read {
+                more = reader().next(&mut chunk);
+                if matches!(more, Ok(true)) {
+                    let mut task = used.pop().unwrap_or_default();
+                    decode(&mut state, &chunk, &mut task);
+                    held.push(Held { task, index: chunk.index, is_last: chunk.is_last });
+                }
+            } else if is_stuck && held.is_empty() {
+                break;
+            } else if is_stuck {
+                // The oldest chunk of all never has to wait, so neither will this one for long.
+                offer(&mut held, 0, true);
             }
         }
-        Ok(state)
+        more.map(|_| state)
     };
     (0..threads.clamp(1, MOST_WORKERS)).into_par_iter().with_max_len(1).map(worker).collect()
 }

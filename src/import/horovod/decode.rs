@@ -1,5 +1,7 @@
 //! Turns a chunk into events, by the fast path where it applies and the general one elsewhere.
 
+use std::mem;
+
 use memchr::memchr;
 
 use super::Journal;
@@ -35,15 +37,16 @@ impl Decoder {
         Self { matcher, parser: Parser::default(), journal, padded: Vec::new(), decoded: Decoded::default() }
     }
 
-    pub fn decode(&mut self, chunk: &Chunk) -> &mut Decoded {
+    pub fn decode(&mut self, chunk: &Chunk, into: &mut Decoded) {
         let text = chunk.text();
+        self.decoded = mem::take(into);
         self.decoded.events.clear();
         self.decoded.texts.clear();
         let mut at = 0;
         loop {
             at = self.run_fast(text, at, chunk.offset);
             if at >= text.len() {
-                return &mut self.decoded;
+                return *into = mem::take(&mut self.decoded);
             }
             let end = boundary::next_start(text, at);
             let (segment, offset) = (&text[at..end], chunk.offset + at as u64);

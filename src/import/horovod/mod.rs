@@ -16,14 +16,15 @@ mod tests;
 mod tracks;
 mod world;
 
-use std::ops::ControlFlow;
-
 pub use cutting::SlabSizes;
 use decode::Decoder;
+use event::Decoded;
 use sequence::Sequencer;
 
 use super::Settings;
-use crate::chrome::pipeline::{self, InOrder, Turn};
+use crate::chrome::chunks::Chunk;
+use crate::chrome::in_order::{InOrder, Turn};
+use crate::chrome::pipeline::{self, Step};
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::model::Nanos;
@@ -68,6 +69,23 @@ pub enum Journal {
     Skip,
 }
 
+/// A chunk on its way through the stages.
+#[derive(Default)]
+struct Task {
+    next: Stage,
+    decoded: Decoded,
+    slabs: Vec<Slab>,
+}
+
+/// Only chunks that end a slab go on after pairing, and carry their number among those.
+#[derive(Clone, Copy, Default)]
+enum Stage {
+    #[default]
+    Pair,
+    Gather(u64),
+    Follow(u64),
+}
+
 /// Passes each slab to `gather`, on any thread, and then to `follow`.
 pub fn read<G: Send>(
     source: &Source,
@@ -80,27 +98,38 @@ pub fn read<G: Send>(
     let names = SharedNames::default();
     let sequencer = InOrder::new((Sequencer::new(settings, journal, &names), 0..));
     let follower = InOrder::new((follow, Ok(())));
-    let new_worker = || (Decoder::new(settings.fast_path, journal), Vec::<Slab>::new(), new_gatherer());
-    let work = |(decoder, slabs, gatherer): &mut (Decoder, Vec<Slab>, G), turn: &Turn| {
-        let decoded = decoder.decode(turn.chunk);
-        let ticket = sequencer.enter(turn, |(sequencer, tickets)| {
-            sequencer.feed(decoded, turn.chunk.is_last, slabs);
-            slabs.first().and_then(|_| tickets.next())
-        });
-        let Some(ticket) = ticket else { return ControlFlow::Continue(()) };
-        for slab in slabs.iter_mut() {
-            slab.prepare(settings.selection.window);
-            gather(gatherer, slab);
-        }
-        follower.enter_as(ticket, turn, |(follow, outcome)| {
-            if outcome.is_ok() {
-                *outcome = slabs.iter().try_for_each(|slab| follow(slab, &names));
+    let new_worker = || (Decoder::new(settings.fast_path, journal), new_gatherer());
+    let decode = |(decoder, _): &mut (Decoder, G), chunk: &Chunk, task: &mut Task| {
+        decoder.decode(chunk, &mut task.decoded);
+        task.next = Stage::Pair;
+    };
+    let advance = |(_, gatherer): &mut (Decoder, G), Task { next, decoded, slabs }: &mut Task, turn: &Turn| {
+        let step = match *next {
+            Stage::Pair => sequencer.enter(turn, |(sequencer, tickets)| {
+                sequencer.feed(decoded, turn.is_last, slabs);
+                let Some(ticket) = slabs.first().and_then(|_| tickets.next()) else { return Step::Done };
+                *next = Stage::Gather(ticket);
+                Step::Advanced
+            }),
+            Stage::Gather(ticket) => {
+                for slab in slabs.iter_mut() {
+                    slab.prepare(settings.selection.window);
+                    gather(gatherer, slab);
+                }
+                *next = Stage::Follow(ticket);
+                Some(Step::Advanced)
             }
-            if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        })
+            Stage::Follow(ticket) => follower.enter_as(ticket, turn, |(follow, outcome)| {
+                if outcome.is_ok() {
+                    *outcome = slabs.iter().try_for_each(|slab| follow(slab, &names));
+                }
+                if outcome.is_ok() { Step::Done } else { Step::Stop }
+            }),
+        };
+        step.unwrap_or(Step::TooEarly)
     };
     let mut chunks = settings.chunks(source)?;
-    let workers = pipeline::run(&mut chunks, rayon::current_num_threads(), new_worker, work)
+    let workers = pipeline::run(&mut chunks, rayon::current_num_threads(), new_worker, decode, advance)
         .map_err(|error| Error::read(&source.name, error))?;
     follower.into_inner().1?;
 
@@ -111,7 +140,7 @@ pub fn read<G: Send>(
     if !outline.spans_seen {
         return Err(Error::unusable(&source.name, why_nothing(&outline, chunks.bytes_read())));
     }
-    let gathered = workers.into_iter().map(|worker| worker.2).collect();
+    let gathered = workers.into_iter().map(|worker| worker.1).collect();
     Ok(Timeline { outline, names: names.into_inner(), gathered })
 }
 

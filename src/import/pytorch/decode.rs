@@ -1,5 +1,6 @@
 //! Picks the few events that matter out of a chunk. The rest are looked at only up to their `args`.
 
+use std::mem;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
@@ -82,7 +83,8 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    pub fn decode(&mut self, chunk: &Chunk) -> &mut Decoded {
+    pub fn decode(&mut self, chunk: &Chunk, into: &mut Decoded) {
+        self.decoded = mem::take(into);
         let (text, mut at) = (chunk.text(), 0);
         self.decoded.signs.clear();
         while at < text.len() {
@@ -98,7 +100,7 @@ impl<'a> Decoder<'a> {
                 Piece::Mark(mark) => self.decoded.signs.push((offset + at as u64, Sign::Mark(mark))),
             });
         }
-        &mut self.decoded
+        *into = mem::take(&mut self.decoded);
     }
 
     /// Takes a segment that is plainly one event, without walking to its end.

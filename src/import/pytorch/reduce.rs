@@ -1,6 +1,5 @@
 //! Reads one file and reduces it to its collectives, steps and a few sums.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -10,7 +9,8 @@ use super::decode::{Decoded, Decoder, Item, Sign};
 use super::header::{Header, Info, MERGED_KEY};
 use super::{Description, Operation, Placement, Placements, RankTrace, Recording, StepSpan};
 use crate::chrome::framing::Framing;
-use crate::chrome::pipeline::{self, InOrder, Turn};
+use crate::chrome::in_order::{InOrder, Turn};
+use crate::chrome::pipeline::{self, Step};
 use crate::error::{Error, Result};
 use crate::import::Settings;
 use crate::input::Source;
@@ -107,12 +107,11 @@ pub fn read_file(
 ) -> Result<(Vec<RankTrace>, DamageLog)> {
     let is_merged = memmem::find(&source.head(4096)?, MERGED_KEY.as_bytes()).is_some();
     let (mut chunks, collector) = (settings.chunks(source)?, InOrder::new(Collector::default()));
-    let work = |decoder: &mut Decoder, turn: &Turn| {
-        let decoded = decoder.decode(turn.chunk);
-        collector.enter(turn, |collector| collector.take(decoded, &settings.selection));
-        ControlFlow::Continue(())
+    let collect = |_: &mut Decoder, decoded: &mut Decoded, turn: &Turn| {
+        let taken = collector.enter(turn, |collector| collector.take(decoded, &settings.selection));
+        taken.map_or(Step::TooEarly, |()| Step::Done)
     };
-    pipeline::run(&mut chunks, threads, || Decoder::new(settings, is_merged), work)
+    pipeline::run(&mut chunks, threads, || Decoder::new(settings, is_merged), Decoder::decode, collect)
         .map_err(|error| Error::read(&source.name, error))?;
 
     let Collector { ranks, mut descriptions, header, framing, mut damage } = collector.into_inner();
