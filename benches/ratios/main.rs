@@ -1,6 +1,6 @@
 //! Speed as ratios within one run, and peak memory: `cargo bench [-- SECTION...]`.
 //!
-//! It needs `wc` and 2 GB in the temporary folder; `growth` needs 10 GB there. With `HTA_PYTHON`
+//! It needs `wc` and 2 GB in the temporary folder; `growth` needs 20 GB there. With `HTA_PYTHON`
 //! naming a Python that has HolisticTraceAnalysis, `pytorch` also measures that.
 
 mod inputs;
@@ -175,21 +175,25 @@ fn extremes(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// One run is piped again and again. A pipe's speed is its writer's too, so CPU time is compared.
-fn growth(_: &Path) -> io::Result<()> {
-    let mut run = Vec::new();
-    NEW_DIALECT.write(GB / 10, &mut run)?;
+/// A pipe's speed is its writer's too, so CPU time is compared: of one thread, which never spins.
+fn growth(folder: &Path) -> io::Result<()> {
+    let path = file(folder.join("timeline.json"), |out| NEW_DIALECT.write(10 * GB, out))?;
     for command in ["summarize"].iter().chain(&ONE_PASS).chain(&["export", "slice"]) {
-        let cost =
-            |copies| piped(&mut hvd_trace(&[command], "-"), |out| (0..copies).try_for_each(|_| out.write_all(&run)));
-        let [small, medium, large] = [cost(1)?, cost(10)?, cost(100)?];
+        // The same number of bytes in all for each size, so that a busy machine slows them alike.
+        let cost = |bytes: u64| -> io::Result<(f64, f64)> {
+            let feed = |out: &mut dyn Write| io::copy(&mut File::open(&path)?.take(bytes), out).map(drop);
+            let runs = (0..10 * GB / bytes).map(|_| piped(&mut hvd_trace(&[command, "--threads", "1"], "-"), feed));
+            let runs = runs.collect::<io::Result<Vec<_>>>()?;
+            Ok((runs.iter().map(|run| run.cpu_seconds).sum(), runs[0].mebibytes))
+        };
+        let [small, medium, large] = [cost(GB / 10)?, cost(GB)?, cost(10 * GB)?];
         println!(
-            "  {command}, 100 MB, 1 GB, 10 GB: CPU time {:.2} : 1 : {:.1}; {:.0}, {:.0}, {:.0} MiB",
-            small.cpu_seconds / medium.cpu_seconds,
-            large.cpu_seconds / medium.cpu_seconds,
-            small.mebibytes,
-            medium.mebibytes,
-            large.mebibytes,
+            "  {command}, 100 MB, 1 GB, 10 GB: CPU time for a byte {:.2} : 1 : {:.2}; {:.0}, {:.0}, {:.0} MiB",
+            small.0 / medium.0,
+            large.0 / medium.0,
+            small.1,
+            medium.1,
+            large.1,
         );
     }
     Ok(())
