@@ -225,6 +225,7 @@ Register-ArgumentCompleter -Native -CommandName 'hvd-trace' -ScriptBlock {
         }
         'hvd-trace;tune' {
             [CompletionResult]::new('--rules', '--rules', [CompletionResultType]::ParameterName, 'Write a coll/tuned dynamic rules file')
+            [CompletionResult]::new('--open-mpi', '--open-mpi', [CompletionResultType]::ParameterName, 'The Open MPI that will read the rules; before 4.1 it counted allgather sizes differently')
             [CompletionResult]::new('--from', '--from', [CompletionResultType]::ParameterName, 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms')
             [CompletionResult]::new('--to', '--to', [CompletionResultType]::ParameterName, 'Only what begins before this time')
             [CompletionResult]::new('--steps', '--steps', [CompletionResultType]::ParameterName, 'Only these steps, both ends included: 10..20, 10.., ..20 or 15')
@@ -239,7 +240,6 @@ Register-ArgumentCompleter -Native -CommandName 'hvd-trace' -ScriptBlock {
             [CompletionResult]::new('--table', '--table', [CompletionResultType]::ParameterName, 'Which of the command''s tables to write as CSV')
             [CompletionResult]::new('--delimiter', '--delimiter', [CompletionResultType]::ParameterName, 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]')
             [CompletionResult]::new('--threads', '--threads', [CompletionResultType]::ParameterName, 'Threads to use [default: one for each core]')
-            [CompletionResult]::new('--open-mpi-4-0', '--open-mpi-4-0', [CompletionResultType]::ParameterName, 'Count allgather sizes as Open MPI did before 4.1')
             [CompletionResult]::new('--strict', '--strict', [CompletionResultType]::ParameterName, 'Exit with 1 if the input is damaged')
             [CompletionResult]::new('--excel', '--excel', [CompletionResultType]::ParameterName, 'Start CSV with a byte-order mark, for Excel')
             [CompletionResult]::new('--decimal-comma', '--decimal-comma', [CompletionResultType]::ParameterName, 'Write 1,5 for 1.5 in CSV')

@@ -1345,7 +1345,7 @@ _hvd__trace() {
             return 0
             ;;
         hvd__trace__subcmd__tune)
-            opts="-o -h --rules --open-mpi-4-0 --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --threads --help"
+            opts="-o -h --rules --open-mpi --from --to --steps --tensor --op --world-size --collective-kernel --strict --format --output --top --table --excel --delimiter --decimal-comma --threads --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1364,6 +1364,10 @@ _hvd__trace() {
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o filenames
                     fi
+                    return 0
+                    ;;
+                --open-mpi)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --from)

@@ -216,6 +216,7 @@ complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand compare" -l excel -d
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand compare" -l decimal-comma -d 'Write 1,5 for 1.5 in CSV'
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand compare" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l rules -d 'Write a coll/tuned dynamic rules file' -r -F
+complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l open-mpi -d 'The Open MPI that will read the rules; before 4.1 it counted allgather sizes differently' -r
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l from -d 'Only what begins from this time on, counted from the first event: 10s, 1m30s, 2.5ms' -r
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l to -d 'Only what begins before this time' -r
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l steps -d 'Only these steps, both ends included: 10..20, 10.., ..20 or 15' -r
@@ -232,7 +233,6 @@ complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l top -d 'Row
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l table -d 'Which of the command\'s tables to write as CSV' -r
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l delimiter -d 'Between CSV cells: one character, or tab [default: a comma; a semicolon with --decimal-comma]' -r
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l threads -d 'Threads to use [default: one for each core]' -r
-complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l open-mpi-4-0 -d 'Count allgather sizes as Open MPI did before 4.1'
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l strict -d 'Exit with 1 if the input is damaged'
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l excel -d 'Start CSV with a byte-order mark, for Excel'
 complete -c hvd-trace -n "__fish_hvd_trace_using_subcommand tune" -l decimal-comma -d 'Write 1,5 for 1.5 in CSV'

@@ -6,8 +6,8 @@ fn main() -> Result<(), hvd_trace::Error> {
         Some(time) => println!("{time:.2?} of {:.2?} went to communication", summary.span()),
         None => println!("this trace cannot tell the communication time"),
     }
-    for (code, message) in summary.warnings().chain(summary.findings()) {
-        println!("{code}: {message}");
+    for note in summary.warnings().iter().chain(summary.findings()) {
+        println!("{}: {note}", note.code());
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The library's public interface.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -20,8 +21,8 @@ pub struct Summary {
     communication: Option<Duration>,
     world_size: Option<u32>,
     stragglers: Vec<u32>,
-    findings: Vec<Notice>,
-    warnings: Vec<Notice>,
+    findings: Vec<Note>,
+    warnings: Vec<Note>,
     json: String,
 }
 
@@ -47,14 +48,27 @@ pub fn summarize<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Result<S
         communication,
         world_size: profile.world,
         stragglers: profile.judge_stragglers().stragglers,
-        findings: report.findings.clone(),
-        warnings: report.warnings.clone(),
+        findings: report.findings.iter().cloned().map(Note).collect(),
+        warnings: report.warnings.iter().cloned().map(Note).collect(),
         json: String::from_utf8_lossy(&json).into_owned(),
     })
 }
 
-fn pairs(notices: &[Notice]) -> impl Iterator<Item = (&str, &str)> {
-    notices.iter().map(|notice| (notice.code, notice.message.as_str()))
+/// A finding or a warning. It displays as a message with the cause and the next step.
+#[derive(Clone, Debug)]
+pub struct Note(Notice);
+
+impl Note {
+    /// A stable name for its kind, such as `straggler` or `cut_tail`.
+    pub fn code(&self) -> &str {
+        self.0.code
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
 }
 
 impl Summary {
@@ -79,14 +93,14 @@ impl Summary {
         &self.stragglers
     }
 
-    /// What is worth acting on, most time at stake first: a stable code and a message for each.
-    pub fn findings(&self) -> impl Iterator<Item = (&str, &str)> {
-        pairs(&self.findings)
+    /// What is worth acting on, most time at stake first.
+    pub fn findings(&self) -> &[Note] {
+        &self.findings
     }
 
-    /// What was wrong with the input: a stable code and a message for each.
-    pub fn warnings(&self) -> impl Iterator<Item = (&str, &str)> {
-        pairs(&self.warnings)
+    /// What was wrong with the input.
+    pub fn warnings(&self) -> &[Note] {
+        &self.warnings
     }
 
     /// Every figure, exactly as `hvd-trace summarize --format json` prints it.

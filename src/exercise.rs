@@ -22,7 +22,7 @@ pub(crate) fn job(format: Format, mut bytes: &[u8]) -> Job {
         bytes = &bytes[at + NEXT_FILE.len()..];
     }
     sources.push(Source::memory(&format!("rank_{}", sources.len()), bytes));
-    Job { format: Some(format), sources, strays: Vec::new(), warnings: Vec::new(), name: "memory".to_owned() }
+    Job { format: Some(format), sources, unreadable: Vec::new(), warnings: Vec::new(), name: "memory".to_owned() }
 }
 
 /// The report as JSON, which must be valid whatever the input was.

@@ -5,6 +5,7 @@
 //! let summary = hvd_trace::summarize(["testdata/horovod/straggler-nocache.json"])?;
 //! assert_eq!(summary.communication(), Some(std::time::Duration::from_micros(1_881_122)));
 //! assert_eq!(summary.stragglers(), [2]);
+//! assert_eq!(summary.findings()[0].code(), "straggler");
 //! # Ok::<(), hvd_trace::Error>(())
 //! ```
 //!
@@ -33,7 +34,7 @@ mod stats;
 #[cfg(test)]
 mod testing;
 
-pub use api::{Summary, summarize};
+pub use api::{Note, Summary, summarize};
 #[doc(hidden)]
 pub use cli::run;
 pub use error::Error;

@@ -6,6 +6,8 @@ pub const EVENT_BYTES: usize = 8 << 20;
 pub const NESTING: usize = 64;
 /// Phases inside one another.
 pub const PHASE_NESTING: u8 = 32;
+/// Phases of one operation, roughly.
+pub const PHASES: usize = 1 << 20;
 /// Ranks are numbered below this.
 pub const RANKS: u32 = 1 << 20;
 /// Distinct names of ops and phases; further ones share a row.

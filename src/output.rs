@@ -7,6 +7,7 @@ use std::sync::{Mutex, Once, PoisonError};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use same_file::Handle;
 use tempfile::TempPath;
 
 use crate::error::{Error, Result};
@@ -49,12 +50,23 @@ impl Output {
         let name = path.display().to_string();
         let failed = |error| Error::write(&name, error);
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
+        // Only a plain file is opened to compare it: opening a named pipe would wait.
+        let handle = target.is_file().then(|| Handle::from_path(&target).ok()).flatten();
+        let is_stream = |stream: io::Result<Handle>| handle.is_some() && handle == stream.ok();
+        let is_target = |input: &Path| match input.to_str() {
+            Some("-") => is_stream(Handle::stdin()),
+            _ => input.canonicalize().is_ok_and(|input| input == target),
+        };
+        if inputs.any(is_target) {
             return Err(Error::unusable(&name, "this is an input, and is not overwritten; choose another name"));
         }
         let (file, replacement) = match target.metadata() {
             // A device or a pipe cannot be replaced.
             Ok(existing) if !existing.is_file() => (File::options().write(true).open(&target).map_err(failed)?, None),
+            // Such as /dev/stdout, behind which the shell has put a file.
+            Ok(_) if is_stream(Handle::stdout()) || is_stream(Handle::stderr()) => {
+                (File::options().append(true).open(&target).map_err(failed)?, None)
+            }
             existing => {
                 let (file, temporary) = temporary_beside(&target).map_err(failed)?;
                 existing

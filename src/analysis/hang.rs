@@ -87,7 +87,8 @@ pub fn diagnose(job: &JobProgress) -> Hang {
         (0..job.world).filter(|&rank| groups.rank(rank).is_none() && groups.left_no_record(rank)).collect();
     // Where many records are missing they were not collected, and that is no rank's fault.
     let (missing, world) = (without_record.len(), job.world as usize);
-    let absence_tells = if job.from_logs { missing * 4 <= world } else { missing * 2 < world || missing == 1 };
+    let absence_tells =
+        if job.from_logs { missing * 4 <= world && !job.is_cut } else { missing * 2 < world || missing == 1 };
     let Waits { mut chain, stuck_alone, mut mismatches } = Waits::of(job, &groups, absence_tells);
     mismatches.extend(mismatch::find(&groups));
     // The wait of the most ranks is the best witness.
@@ -149,6 +150,10 @@ fn culprits(
                 culprits.entry(rank).or_insert(Culprit { fault, group, number: work.number, name });
             }
         }
+    }
+    // A record may just not have been collected, so it is blamed only for want of anything better.
+    if culprits.values().any(|culprit| culprit.fault != Fault::NoRecord) {
+        culprits.retain(|_, culprit| culprit.fault != Fault::NoRecord);
     }
     culprits
 }

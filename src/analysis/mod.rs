@@ -43,6 +43,8 @@ pub struct Wanted {
     pub call_series: bool,
     pub stall: bool,
     pub over_time: bool,
+    /// There is an answer even if nothing begins in the window.
+    pub empty_window: bool,
 }
 
 impl Wanted {

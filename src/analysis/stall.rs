@@ -69,6 +69,7 @@ pub struct Stall {
     /// Among negotiations after a tensor's first, which may include start-up.
     pub longest_wait: Nanos,
     earlier_waits: u64,
+    operations: u64,
     pub has_process_sets: bool,
     world: u32,
     last_ticks: Vec<Option<Marker>>,
@@ -83,11 +84,13 @@ pub struct Diagnosis {
 impl Stall {
     pub fn add(&mut self, slab: &Slab) {
         self.world = slab.world;
-        // An open span is in every slab from its start on, and is counted in the last.
-        let counted = |span: &Span| span.counts() || slab.settles(span);
+        self.has_process_sets |= slab.has_process_sets;
         let (mut count, mut newest) = (0, None);
-        for negotiation in slab.negotiations.iter().filter(|negotiation| counted(&negotiation.span)) {
-            (count, newest) = (count + 1, Some(&negotiation.span));
+        // The state rests on all spans, and only the markers on the selected ones.
+        for negotiation in slab.negotiations.iter().filter(|negotiation| slab.is_home_of(&negotiation.span)) {
+            if negotiation.span.selected() {
+                (count, newest) = (count + 1, Some(&negotiation.span));
+            }
             if negotiation.span.state == State::Finished && !negotiation.is_first {
                 self.longest_wait = self.longest_wait.max(negotiation.span.duration());
                 self.earlier_waits += 1;
@@ -100,15 +103,17 @@ impl Stall {
             Marker::advance(&mut self.enqueued, count, span, span.start);
         }
         let (mut started, mut completed) = ((0, None), (0, None::<&Span>));
-        for span in slab.operations.iter().map(|operation| &operation.span).filter(|span| counted(span)) {
-            started = (started.0 + 1, Some(span));
-            if span.state == State::Finished {
+        for span in slab.operations.iter().map(|operation| &operation.span).filter(|span| slab.is_home_of(span)) {
+            self.operations += 1;
+            if span.selected() {
+                started = (started.0 + 1, Some(span));
+            }
+            if span.covers_time() {
                 completed = (completed.0 + 1, completed.1.filter(|last| last.end > span.end).or(Some(span)));
             }
             if span.op == Label::ERROR {
                 self.error_count += 1;
-                let number = self.started.map_or(0, |marker| marker.number) + started.0;
-                let error = Marker { number, tensor: span.tensor, op: span.op, time: span.start };
+                let error = Marker { number: self.operations, tensor: span.tensor, op: span.op, time: span.start };
                 self.errors.extend((self.errors.len() < MOST_ERRORS).then_some(error));
             }
         }
@@ -136,7 +141,7 @@ impl Stall {
             self.has_process_sets = true;
             return;
         }
-        for arrival in slab.arrivals_of(negotiation) {
+        for arrival in slab.arrivals_of(negotiation).iter().filter(|_| negotiation.span.selected()) {
             Marker::advance(slot(&mut self.last_ticks, arrival.rank as usize), 1, &negotiation.span, arrival.time);
         }
     }

@@ -51,6 +51,8 @@ impl Verdict {
 pub struct Judgement {
     pub verdict: Verdict,
     pub stragglers: Vec<Rank>,
+    /// Nearly as late as a straggler, but not often enough to rule out chance.
+    pub unproven: Vec<Rank>,
     /// An upper bound on what fixing the stragglers saves.
     pub cost: Nanos,
     pub incidents: Vec<LongWait>,
@@ -92,6 +94,10 @@ pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> 
     let worst = named.iter().map(|(_, rank)| rank.excess).max().unwrap_or(0);
     named.retain(|(_, rank)| rank.excess >= worst / 4);
 
+    let is_as_late = |rank: &RankLateness| rank.excess >= worst / 2 && rank.levels[lowest].late * 4 >= rank.waits * 3;
+    let unproven = numbered().filter(|(_, rank)| worst > 0 && is_as_late(rank) && !is_straggler(rank));
+    let unproven = unproven.map(|found| found.0).collect();
+
     let level = named.iter().map(|(_, rank)| clearest(rank).1).min().unwrap_or(lowest);
     let early =
         early_minority(lateness, is_clear).filter(|_| named.is_empty() && waiting >= span / 100).unwrap_or_default();
@@ -112,7 +118,7 @@ pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> 
         2.. if named.iter().all(together) => Verdict::Group,
         2.. => Verdict::Several,
         0 if early.len() > 1 => Verdict::Majority,
-        0 if early.len() == 1 => Verdict::EarlyRank(early[0]),
+        0 if early.len() == 1 && waits >= ENOUGH_WAITS => Verdict::EarlyRank(early[0]),
         0 if waits == 0 => Verdict::NoEvidence,
         0 if waits * 2 < all_waits => Verdict::ThinEvidence,
         0 if !incidents.is_empty() && in_incidents >= waiting / 10 => Verdict::Incident,
@@ -126,7 +132,7 @@ pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> 
         all => all.iter().map(|(_, rank)| rank.excess_as_last).fold(0, Nanos::saturating_add),
     };
     let cost = cost.min(lateness.most_waited.unwrap_or(Nanos::MAX));
-    Judgement { verdict, stragglers, cost, incidents, suspect, level, margin: lateness.floor << level }
+    Judgement { verdict, stragglers, unproven, cost, incidents, suspect, level, margin: lateness.floor << level }
 }
 
 /// A late majority is the median, and shows only in the others: those are early in nearly every

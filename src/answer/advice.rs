@@ -46,7 +46,7 @@ pub fn findings(profile: &Profile, judgement: &Judgement) -> Vec<Notice> {
                 trace.copies(),
             ]);
         }
-        Origin::Pytorch(figures) => found.push(exposed(figures)),
+        Origin::Pytorch(figures) => found.push(exposed(figures, profile.span)),
     }
     let mut found: Vec<_> = found.into_iter().flatten().collect();
     found.sort_by_key(|(stake, _)| std::cmp::Reverse(*stake));
@@ -72,12 +72,12 @@ fn lateness(profile: &Profile, judgement: &Judgement) -> Finding {
     finding(stake, code, message).filter(|_| stake >= least)
 }
 
-fn exposed(figures: &Figures) -> Finding {
+fn exposed(figures: &Figures, span: Nanos) -> Finding {
     let total = |figure: fn(&RankFigures) -> Option<Nanos>| {
         figures.ranks.iter().filter_map(figure).fold(0, Nanos::saturating_add)
     };
     let (exposed, communication) = (total(RankFigures::exposed), total(|rank| rank.communication));
-    let span = total(|rank| Some(rank.span));
+    let exposed = exposed / figures.ranks.iter().filter_map(RankFigures::exposed).count().max(1) as Nanos;
     let cause = match total(RankFigures::waiting) {
         _ if figures.ranks.iter().any(|rank| rank.waiting().is_none()) => {
             "Traces of all ranks would show whether it is waiting or transfer."
@@ -89,8 +89,7 @@ fn exposed(figures: &Figures) -> Finding {
     };
     let message =
         format!("Communication that no compute hides takes {} of the trace. {cause}", percent_of(exposed, span));
-    finding(exposed / figures.ranks.len().max(1) as Nanos, "exposed_communication", message)
-        .filter(|_| exposed > span / 5)
+    finding(exposed, "exposed_communication", message).filter(|_| exposed > span / 5)
 }
 
 struct Horovod<'a> {

@@ -93,8 +93,9 @@ impl<'a> Comparison<'a> {
 
     fn sentence(&self, metric: Metric) -> String {
         let verdict = match self.difference.verdict {
-            Verdict::Unclear => "not clearly different",
-            clear => clear.key(),
+            Verdict::Unclear if self.difference.interval.is_none() => "cannot be judged".to_owned(),
+            Verdict::Unclear => "is not clearly different".to_owned(),
+            clear => format!("is {}", clear.key()),
         };
         let [before, after] = [self.difference.before, self.difference.after]
             .map(|mean| mean.map_or("nothing".to_owned(), |mean| time(mean as Nanos)));
@@ -105,7 +106,7 @@ impl<'a> Comparison<'a> {
         );
         let samples = format!("{} and {}", units::count(self.samples[0]), counted(self.samples[1], self.unit.name()));
         format!(
-            "{} is {verdict}: {} went from {before} to {after}{change} ({certainty}; {samples}).",
+            "{} {verdict}: {} went from {before} to {after}{change} ({certainty}; {samples}).",
             self.after.name,
             self.metric_name(metric)
         )
@@ -187,7 +188,7 @@ pub fn report(runs: &[Run], metric: Metric, allowed: Option<f64>) -> Result<Repo
                     (false, true) => format!(
                         "passed for want of evidence: that is more than {limit}, but may be noise. Record more steps."
                     ),
-                    (false, false) => format!("passed: that is within {limit}."),
+                    (false, false) => format!("passed: that is no slowdown of more than {limit}."),
                 },
             );
         }

@@ -76,7 +76,7 @@ pub fn report(profile: &Profile) -> Report<'_> {
         .minor()
         .time("p99_us", "p99", |row| row.bucket.latencies.percentile(99))
         .minor()
-        .data("lower_bound", |row| row.bucket.is_lower_bound())
+        .data("latency_is_lower_bound", |row| row.bucket.is_lower_bound())
         .column("algbw_gb_per_s", "alg GB/s", |row| row.bucket.bandwidth())
         .column("busbw_gb_per_s", "bus GB/s", |row| Some(row.bucket.bandwidth()? * bus_factor(row.kind)?))
         .time("sum_us", "", |row| timed(row).map(|_| row.bucket.latencies.sum()))

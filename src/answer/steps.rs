@@ -67,7 +67,9 @@ pub fn report(profile: &Profile) -> Report<'_> {
             let count = counted(outliers().count(), "outlier");
             format!("{count} cost {}; the worst is step {}, at {}.", time(lost), worst.number, time(worst.duration))
         });
-        report.headline("Steadiness", format!("8 in 10 take {} to {}. {worst}", time(low), time(high)));
+        // Of fewer than ten, these percentiles are the extremes.
+        let most = if steps.durations.count() < 10 { "Steady steps" } else { "8 in 10" };
+        report.headline("Steadiness", format!("{most} take {} to {}. {worst}", time(low), time(high)));
     }
     if let Some(start_up) = steps.start_up {
         let warm_up: Nanos =

@@ -31,6 +31,13 @@ pub fn verdict(profile: &Profile, judgement: &Judgement) -> String {
     let there = if lateness.lengths.count() < profile.gathered.waits.all_waits { "in those waits " } else { "" };
     let share = percent_of(judgement.cost, profile.span);
     let saving = format!("{there}a fix saves at most {}, {share} of the trace", time(judgement.cost));
+    let saving = match &judgement.unproven[..] {
+        [] => saving,
+        others => format!(
+            "{saving}. It may save more with {}, about as late, but in too few waits to be named",
+            units::ranks(others)
+        ),
+    };
     let is_one_run = named.windows(2).all(|pair| pair[0] + 1 == pair[1]);
     match judgement.verdict {
         Verdict::Straggler => format!("{who} is a straggler: {}; {saving}.", often()),
@@ -93,6 +100,9 @@ fn evidence(profile: &Profile) -> String {
                 counted(telling, "wait")
             ),
         };
+    }
+    if profile.world == Some(1) {
+        return "No tick is of another rank than 0.".to_owned();
     }
     let mut text = format!(
         "{} of {} have ticks of all ranks ({} of {}); start-up broadcasts are left out.",

@@ -63,21 +63,23 @@ fn horovod<'a>(profile: &'a Profile, report: &mut Report<'a>) {
     report.headline(
         "",
         format!(
-            "{} on {} in {}{bytes}",
+            "{} in {}{bytes}; {}",
             counted(totals.operations(), "operation"),
-            counted(profile.followed.tensors.distinct, "tensor"),
             counted(totals.calls(), "call"),
+            counted(profile.followed.tensors.distinct, "tensor"),
         ),
     );
     if totals.summed() - communication > communication / 20 {
         let why = if totals.operations() > totals.calls() { "fused tensors share one call" } else { "calls overlap" };
         report.headline("", format!("Adding up per-tensor durations gives {}: {why}.", time(totals.summed())));
     }
-    let spread =
-        spreads.percentile(50).zip(spreads.max()).map_or("no ticks to tell a spread".to_owned(), |(typical, most)| {
+    let spread = spreads.percentile(50).zip(spreads.max()).map_or(
+        "no two ticks to tell a spread".to_owned(),
+        |(typical, most)| {
             let (ticked, all) = (units::count(spreads.count()), units::count(negotiations.durations.count()));
             format!("ticks in {ticked} of {all}, spread {} (max {})", time(typical), time(most))
-        });
+        },
+    );
     report.headline("Negotiation", format!("{} beside it; {spread}", time(split[Part::Negotiation])));
     steps::add_steady_step(profile, report);
     if totals.unfinished > 0 {

@@ -6,14 +6,30 @@ use memchr::{memchr_iter, memrchr_iter};
 const REACH: usize = 256;
 
 fn is_event_key(key: &[u8]) -> bool {
-    matches!(key, b"name" | b"cat" | b"pid" | b"tid" | b"ts" | b"dur" | b"args" | b"id" | b"s" | b"bp")
+    matches!(
+        key,
+        b"name"
+            | b"cat"
+            | b"pid"
+            | b"tid"
+            | b"ts"
+            | b"dur"
+            | b"args"
+            | b"id"
+            | b"s"
+            | b"bp"
+            | b"cname"
+            | b"tts"
+            | b"tdur"
+            | b"scope"
+    )
 }
 
 /// Whether the brace at `at` opens an event: its first key is an event's, and it is no value.
 pub fn starts_event(text: &[u8], at: usize) -> bool {
     let after = text[at + 1..text.len().min(at + REACH)].trim_ascii_start();
     let Some(key_and_rest) = after.strip_prefix(b"\"") else { return false };
-    let Some(length) = key_and_rest.iter().take(5).position(|&byte| byte == b'"') else { return false };
+    let Some(length) = key_and_rest.iter().take(6).position(|&byte| byte == b'"') else { return false };
     if !key_and_rest[length + 1..].trim_ascii_start().starts_with(b":") {
         return false;
     }

@@ -1,5 +1,7 @@
 //! What lies around events: separators, brackets, wrappers and wreckage.
 
+use std::sync::LazyLock;
+
 use memchr::{memchr, memmem};
 
 use super::members::Members;
@@ -34,15 +36,52 @@ pub fn take_apart<'a>(segment: &'a [u8], ends_file: bool, mut found: impl FnMut(
     while let Some(brace) = first_object(&segment[at..]).map(|brace| at + brace) {
         mark_gap(&segment[at..brace], at, &mut found);
         let rest = &segment[brace..];
-        match Members::of(&rest[..rest.len().min(limits::EVENT_BYTES)]).length() {
+        let length = Members::of(&rest[..rest.len().min(limits::EVENT_BYTES)]).length();
+        if let Some(bracket) = list_of_events(&rest[..length.unwrap_or(rest.len())]) {
+            found(brace + bracket, Piece::Mark(Mark::Open));
+            at = brace + bracket + 1;
+            continue;
+        }
+        match length {
             Some(length) => {
-                found(brace, Piece::Object(&rest[..length]));
+                match memchr(0, &rest[..length]) {
+                    None => found(brace, Piece::Object(&rest[..length])),
+                    // Unwritten blocks can join the halves of two events.
+                    Some(nul) => {
+                        found(brace, Piece::Mark(Mark::Torn));
+                        found(brace + nul, Piece::Mark(Mark::Nul));
+                    }
+                }
                 at = brace + length;
             }
             None => return mark_wreck(rest, brace, ends_file, &mut found),
         }
     }
     mark_gap(&segment[at..], at, &mut found);
+}
+
+/// The object, if the segment is plainly one and a comma. Braces in strings can only make it decline.
+#[inline]
+pub fn sole_object(segment: &[u8]) -> Option<&[u8]> {
+    let object = segment.trim_ascii_end().strip_suffix(b",").filter(|object| object.len() <= limits::EVENT_BYTES)?;
+    let (inner, mut depth) = (object.strip_prefix(b"{")?.strip_suffix(b"}")?, 0_usize);
+    for at in memchr::memchr3_iter(b'{', b'}', 0, inner) {
+        depth = match inner[at] {
+            b'{' => depth + 1,
+            b'}' => depth.checked_sub(1)?,
+            _ => return None,
+        };
+    }
+    (depth == 0).then_some(object)
+}
+
+/// In a wrapper, the bracket that opens its events.
+fn list_of_events(object: &[u8]) -> Option<usize> {
+    const KEY: &[u8] = b"\"traceEvents\"";
+    static FINDER: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new(KEY));
+    let after_key = &object[FINDER.find(object)? + KEY.len()..];
+    let value = after_key.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
+    value.starts_with(b"[").then(|| object.len() - value.len())
 }
 
 fn first_object(text: &[u8]) -> Option<usize> {
@@ -52,8 +91,7 @@ fn first_object(text: &[u8]) -> Option<usize> {
 
 fn mark_wreck<'a>(wreck: &[u8], at: usize, ends_file: bool, found: &mut impl FnMut(usize, Piece<'a>)) {
     let end = wreck.trim_ascii_end();
-    let is_event = super::boundary::starts_event(wreck, 0);
-    if end.ends_with(b"[") && (!is_event || memmem::find(wreck, b"\"traceEvents\"").is_some()) {
+    if end.ends_with(b"[") && !super::boundary::starts_event(wreck, 0) {
         // The wrapper, which stays open around the events.
         return found(at + end.len() - 1, Piece::Mark(Mark::Open));
     }

@@ -239,9 +239,9 @@ pub struct Tune {
     /// Write a coll/tuned dynamic rules file
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub rules: Option<PathBuf>,
-    /// Count allgather sizes as Open MPI did before 4.1
-    #[arg(long)]
-    pub open_mpi_4_0: bool,
+    /// The Open MPI that will read the rules; before 4.1 it counted allgather sizes differently
+    #[arg(long, value_name = "VERSION", default_value = "4.1", value_parser = values::version)]
+    pub open_mpi: (u32, u32),
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
@@ -252,7 +252,7 @@ pub struct Tune {
 pub enum RowFormat {
     Csv,
     /// JSON Lines
-    #[value(alias = "ndjson", alias = "json")]
+    #[value(alias = "ndjson")]
     Jsonl,
     Parquet,
 }
@@ -260,7 +260,7 @@ pub enum RowFormat {
 #[derive(Args)]
 pub struct Export {
     /// What each row is
-    #[arg(long, value_enum, default_value_t, alias = "table")]
+    #[arg(long, value_enum, default_value_t)]
     pub rows: Kind,
     #[command(flatten)]
     pub input: Input,

@@ -39,7 +39,7 @@ pub fn export(arguments: &Export) -> Result<Passed> {
     let format = arguments.format.map_or_else(
         || match extension.as_deref() {
             None | Some("csv" | "tsv" | "txt") => Ok(RowFormat::Csv),
-            Some("jsonl" | "ndjson" | "json") => Ok(RowFormat::Jsonl),
+            Some("jsonl" | "ndjson") => Ok(RowFormat::Jsonl),
             Some("parquet") => Ok(RowFormat::Parquet),
             Some(other) => Err(Error::usage(format!(
                 "no format goes by .{other} here: use .csv, .jsonl or .parquet, or give --format"
@@ -74,6 +74,10 @@ pub fn slice(arguments: &Slice) -> Result<Passed> {
 }
 
 pub fn page(arguments: &Page) -> Result<Passed> {
+    if let Some(other @ ("json" | "csv" | "md" | "txt" | "pdf" | "png")) = arguments.destination.extension().as_deref()
+    {
+        return Err(Error::usage(format!("a report is HTML, not .{other}; `hvd-trace summarize` writes data")));
+    }
     let formats = [Format::Horovod, Format::Pytorch, Format::FlightRecorder, Format::WatchdogLog];
     let (mut opened, mut out) = open(&arguments.input, &arguments.destination, &formats)?;
     refuse_terminal(&out, "a page", "report.html")?;
@@ -95,5 +99,9 @@ pub fn page(arguments: &Page) -> Result<Passed> {
 pub fn shell_word(path: &Path) -> String {
     let text = path.to_string_lossy();
     let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "/._-+=:,@".contains(letter));
-    if is_plain { text.into_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    match () {
+        () if is_plain => text.into_owned(),
+        () if cfg!(windows) => format!("\"{text}\""),
+        () => format!("'{}'", text.replace('\'', r"'\''")),
+    }
 }

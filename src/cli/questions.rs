@@ -60,7 +60,8 @@ pub fn status(question: &Question, check: bool) -> Result<Passed> {
     if opened.job.format == Some(Format::Pytorch) {
         return Err(cannot_tell);
     }
-    let profile = Profile::load(&mut opened.job, &opened.settings, Wanted { stall: true, ..Wanted::default() })?;
+    let wanted = Wanted { stall: true, empty_window: true, ..Wanted::default() };
+    let profile = Profile::load(&mut opened.job, &opened.settings, wanted)?;
     let Origin::Horovod(outline) = &profile.origin else { return Err(cannot_tell) };
     gate(&opened, status::timeline::report(&profile, outline))
 }
@@ -90,22 +91,26 @@ pub fn tune(arguments: &Tune) -> Result<Passed> {
     arguments.printing.look()?;
     let paths: Vec<PathBuf> = arguments.runs.iter().map(|run| run.1.clone()).collect();
     let opened = open_runs(&arguments.reading, &paths)?;
-    let inputs = || opened.iter().flat_map(Opened::inputs);
-    let out = arguments.printing.destination.create(&paths, inputs())?;
+    let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let rules_path = arguments.rules.as_deref().map(absolute);
+    if rules_path.is_some() && rules_path == arguments.printing.destination.output.as_deref().map(absolute) {
+        return Err(Error::usage("--rules and -o name the same file"));
+    }
+    let inputs = || paths.iter().map(PathBuf::as_path).chain(opened.iter().flat_map(Opened::inputs));
+    let out = arguments.printing.destination.create(&[], inputs())?;
     let rules_file = arguments.rules.as_deref().map(|path| Output::create(Some(path), inputs())).transpose()?;
     let run = |(opened, (algorithm, _)): (Opened, &(String, PathBuf))| {
         let (name, profile) = load(opened, Wanted { sizes: true, ..Wanted::default() })?;
         Ok(tune::Run { algorithm: algorithm.clone(), name, profile })
     };
     let runs: Vec<_> = opened.into_iter().zip(&arguments.runs).map(run).collect::<Result<_>>()?;
-    let tuning = tune::Tuning::of(&runs, arguments.open_mpi_4_0)?;
+    let tuning = tune::Tuning::of(&runs, arguments.open_mpi < (4, 1))?;
     if let Some(mut file) = rules_file {
         file.write_all(open_mpi::rules_file(&tuning.rules).as_bytes())
             .map_err(|error| Error::write(&file.name, error))?;
         file.finish()?;
     }
     // Each rank opens the file from its own working directory.
-    let absolute =
-        |path: &Path| super::handoff::shell_word(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()));
-    finish(&arguments.reading, &arguments.printing, None, &tuning.report(arguments.rules.as_deref().map(absolute)), out)
+    let rules_path = rules_path.as_deref().map(super::handoff::shell_word);
+    finish(&arguments.reading, &arguments.printing, None, &tuning.report(rules_path), out)
 }

@@ -28,6 +28,12 @@ pub fn percentage(text: &str) -> Result<f64, String> {
         .ok_or_else(|| "give a percentage with its sign, such as 5%".to_owned())
 }
 
+/// The major and minor number.
+pub fn version(text: &str) -> Result<(u32, u32), String> {
+    let mut numbers = text.split('.').chain(["0"]).map(|number| number.parse().ok());
+    numbers.next().flatten().zip(numbers.next().flatten()).ok_or_else(|| "give a version such as 4.0.3".to_owned())
+}
+
 pub fn delimiter(text: &str) -> Result<u8, String> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),

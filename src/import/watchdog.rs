@@ -11,6 +11,7 @@ use crate::chrome::members::readable;
 use crate::error::{Error, Result};
 use crate::input::Job;
 use crate::limits;
+use crate::model::damage::{Damage, DamageLog};
 use crate::model::labels::Collective;
 use crate::model::notice::Notice;
 use crate::model::progress::{Counters, GroupProgress, JobProgress, Position, RankProgress, Signature, Work};
@@ -244,14 +245,24 @@ fn rank_progress(rank: Rank, groups: BTreeMap<String, Said>, ambiguous: &BTreeSe
 }
 
 pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)> {
-    let (mut log, mut line) = (Log::default(), Vec::new());
+    let (mut log, mut line, mut cuts) = (Log::default(), Vec::new(), Vec::new());
     let sign = memchr::memmem::Finder::new("Rank");
     for source in &job.sources {
         let mut content = BufReader::with_capacity(1 << 16, source.open(&settings.progress)?);
+        let mut offset = 0;
         loop {
             line.clear();
             let read = (&mut content).take(limits::LOG_LINE_BYTES as u64).read_until(b'\n', &mut line);
-            if read.map_err(|error| Error::read(&source.name, error))? == 0 {
+            let read = read.map_err(|error| Error::read(&source.name, error))?;
+            offset += read as u64;
+            // The last line of a cut archive may end inside a number.
+            if content.get_ref().was_cut() && !line.ends_with(b"\n") {
+                let mut damage = DamageLog::default();
+                damage.note(Damage::TruncatedArchive, offset);
+                cuts.extend(damage.notices().into_iter().map(|notice| notice.in_file(&source.name)));
+                break;
+            }
+            if read == 0 {
                 break;
             }
             if sign.find(&line).is_some() {
@@ -279,6 +290,7 @@ pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)
         Notice::new("restarted", message)
     });
     let mut progress = log.into_progress(job.sources.len() == 1);
+    progress.is_cut = !cuts.is_empty();
     progress.settle_world(settings.world_size);
-    Ok((progress, unplaced.into_iter().chain(restarted).collect()))
+    Ok((progress, cuts.into_iter().chain(unplaced).chain(restarted).collect()))
 }

@@ -15,8 +15,8 @@ pub struct Job {
     /// Unknown if the start of no file tells.
     pub format: Option<Format>,
     pub sources: Vec<Source>,
-    /// Files beside them that were not recognised or could not be opened.
-    pub strays: Vec<Source>,
+    /// Files that are named like the ranks' but hold nothing that can be recognised.
+    pub unreadable: Vec<Source>,
     pub warnings: Vec<Notice>,
     /// The paths as given, for messages.
     pub name: String,
@@ -48,8 +48,12 @@ impl Job {
         let formats: Vec<_> = sources.par_iter().map(format_of).collect();
         let alone = sources.len() == 1;
         let mut by_format: BTreeMap<Option<Format>, Vec<Source>> = BTreeMap::new();
+        let mut failures = BTreeMap::new();
         for (source, format) in sources.into_iter().zip(formats) {
-            let format = if alone { format? } else { format.unwrap_or(None) };
+            let format = match format {
+                Err(error) if !alone => failures.insert(source.name.clone(), error).and(None),
+                format => format?,
+            };
             by_format.entry(format).or_default().push(source);
         }
         let present = |format: &Format| by_format.contains_key(&Some(*format));
@@ -59,10 +63,24 @@ impl Job {
             // A log may say nothing of the watchdog until its end.
             sources.extend(by_format.remove(&None).unwrap_or_default());
         }
-        let skipped: Vec<&str> = by_format.values().flatten().map(|source| source.name.as_str()).collect();
-        let warnings = format.filter(|_| !skipped.is_empty()).map(|format| note_skipped(&skipped, format));
-        let warnings = warnings.into_iter().collect();
-        Ok(Self { format, sources, strays: by_format.remove(&None).unwrap_or_default(), warnings, name })
+        let pattern = |source: &Source| source.name.replace(|letter: char| letter.is_ascii_digit(), "");
+        let of_ranks = sources.iter().filter(|_| matches!(format, Some(Format::Pytorch | Format::FlightRecorder)));
+        let patterns: BTreeSet<String> = of_ranks.map(pattern).collect();
+        let unknown = by_format.entry(None).or_default();
+        let unreadable: Vec<Source> = unknown.extract_if(.., |source| patterns.contains(&pattern(source))).collect();
+
+        let mut warnings = Vec::new();
+        if let Some(format) = format {
+            let others = by_format.values().flatten().map(|source| source.name.as_str());
+            let skipped: Vec<&str> = others.filter(|name| !failures.contains_key(*name)).collect();
+            warnings.extend((!skipped.is_empty()).then(|| note_skipped(&skipped, format)));
+            for Source { name, .. } in &unreadable {
+                let reason = format!("it is named like a rank's file, but is empty or no {}", format.name());
+                failures.entry(name.clone()).or_insert_with(|| Error::unusable(name, reason));
+            }
+            warnings.extend(failures.values().map(Notice::of_unreadable_file));
+        }
+        Ok(Self { format, sources, unreadable, warnings, name })
     }
 
     pub fn spool(&mut self) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Interned names of tensors, ops and phases.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -23,6 +24,7 @@ pub struct TensorNames {
     ends: Vec<usize>,
     ids: HashTable<u32>,
     hasher: foldhash::fast::RandomState,
+    renamed: BTreeMap<TensorId, TensorId>,
 }
 
 fn name_at<'a>(text: &'a str, ends: &[usize], id: u32) -> &'a str {
@@ -32,7 +34,7 @@ fn name_at<'a>(text: &'a str, ends: &[usize], id: u32) -> &'a str {
 
 impl TensorNames {
     pub fn intern(&mut self, name: &str) -> TensorId {
-        let Self { text, ends, ids, hasher } = self;
+        let Self { text, ends, ids, hasher, .. } = self;
         let hash = hasher.hash_one(name);
         if let Some(&id) = ids.find(hash, |&id| name_at(text, ends, id) == name) {
             return TensorId(id);
@@ -44,8 +46,13 @@ impl TensorNames {
         TensorId(id)
     }
 
+    pub fn rename(&mut self, id: TensorId, name: &str) {
+        let new = self.intern(name);
+        self.renamed.insert(id, new);
+    }
+
     pub fn get(&self, id: TensorId) -> &str {
-        name_at(&self.text, &self.ends, id.0)
+        name_at(&self.text, &self.ends, self.renamed.get(&id).unwrap_or(&id).0)
     }
 }
 

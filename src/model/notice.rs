@@ -1,5 +1,7 @@
 //! Warnings about the input, and findings about the job.
 
+use crate::error::Error;
+
 /// A stable code for programs, and a message with the cause and the next step for people.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
@@ -26,9 +28,10 @@ impl Notice {
         Self { file: Some(file.to_owned()), ..self }
     }
 
-    /// Marks input that had to be left out, which fails `--strict`.
-    pub fn as_damage(&self) -> Self {
-        Self { damage: Some(Occurrences { count: 1, first_offset: 0 }), ..self.clone() }
+    /// The whole file is left out, which fails `--strict`.
+    pub fn of_unreadable_file(error: &Error) -> Self {
+        let damage = Some(Occurrences { count: 1, first_offset: 0 });
+        Self { damage, ..Self::new("unreadable_file", format!("Skipped {error}")) }
     }
 }
 

@@ -127,8 +127,12 @@ pub struct JobProgress {
     /// Ranks that left something unreadable, which is not the same as nothing.
     pub unreadable: Vec<Rank>,
     pub world: u32,
+    /// By the user or a list of members. Otherwise higher ranks may have left no trace at all.
+    pub world_is_stated: bool,
     /// Logs are cut and interleaved, so a rank's silence says less than a missing dump.
     pub from_logs: bool,
+    /// Part of a log is lost, and may hold what a silent rank said.
+    pub is_cut: bool,
     /// The watchdog reported a timeout.
     pub timed_out: bool,
 }
@@ -137,6 +141,8 @@ impl JobProgress {
     /// The highest rank that anything mentions, plus one.
     pub fn settle_world(&mut self, given: Option<u32>) {
         let groups = self.ranks.iter().flat_map(|rank| &rank.groups);
+        self.world_is_stated =
+            given.is_some() || groups.clone().any(|group| group.is_default && group.members.is_some());
         let members = groups.filter_map(|group| group.members.as_ref()?.iter().max().copied());
         let ranks = self.ranks.iter().map(|rank| rank.rank).chain(self.unreadable.iter().copied());
         self.world = ranks.chain(members).map(|rank| rank + 1).chain(given).max().unwrap_or(0);

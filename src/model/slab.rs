@@ -223,6 +223,8 @@ pub struct Slab {
     pub is_last: bool,
     /// The world size as far as known; 0 if unknown.
     pub world: u32,
+    /// A slice says so of its original.
+    pub has_process_sets: bool,
     pub operations: Vec<Operation>,
     pub phases: Vec<Phase>,
     pub negotiations: Vec<Negotiation>,
@@ -278,9 +280,14 @@ impl Slab {
         operations.chain(self.negotiations.iter().map(|negotiation| &negotiation.span))
     }
 
-    /// Whether this is the one slab in which an unfinished span is counted.
+    /// Whether this is the one slab in which a span is counted. An open one is in every slab from
+    /// its start on, and is counted in the last.
+    pub fn is_home_of(&self, span: &Span) -> bool {
+        !span.borrowed && span.state != State::Void && (span.state != State::Open || self.is_last)
+    }
+
     pub fn settles(&self, span: &Span) -> bool {
-        span.is_unfinished() && !span.borrowed && (span.state == State::Lost || self.is_last)
+        span.is_unfinished() && self.is_home_of(span)
     }
 
     pub fn owner(&self, phase: &Phase) -> &Span {

@@ -61,6 +61,7 @@ fn one_pass(job: &Job, settings: &Settings, wanted: Wanted) -> Result<Profile> {
     let gathered = timeline.gathered.into_iter().reduce(Gathered::merged).unwrap_or_default();
     let outline = timeline.outline;
     let range = gathered.extent.range.filter(|_| gathered.extent.any_selected);
+    let range = range.or((wanted.empty_window && gathered.extent.range.is_none()).then_some((0, 0)));
     let range = range.ok_or_else(|| nothing_selected(job, outline.length))?;
     Ok(Profile {
         names: timeline.names,
@@ -91,12 +92,14 @@ pub struct Survey {
     /// With `--steps` turned into a window.
     pub settings: Settings,
     pub outline: Outline,
+    pub world: Option<u32>,
+    pub has_process_sets: bool,
 }
 
 impl Survey {
     pub fn of(job: &mut Job, settings: &Settings) -> Result<Self> {
         job.spool()?;
-        let wanted = Wanted { steps: true, step_bounds: true, ..Wanted::default() };
+        let wanted = Wanted { steps: true, step_bounds: true, stall: true, ..Wanted::default() };
         let profile = one_pass(job, &settings.selecting(Selection::default()), wanted)?;
         settings.progress.reset();
         let (steps, mut selection) = (profile.followed.rhythm.steps.bounds, settings.selection.clone());
@@ -117,7 +120,8 @@ impl Survey {
             selection.window = Window { from: first.0.max(selection.window.from), to };
         }
         let outline = if let Origin::Horovod(outline) = profile.origin { outline } else { Outline::default() };
-        Ok(Self { steps, settings: settings.selecting(selection), outline })
+        let (world, has_process_sets) = (profile.world, profile.followed.stall.has_process_sets);
+        Ok(Self { steps, settings: settings.selecting(selection), outline, world, has_process_sets })
     }
 
     /// The number of the step in which a time lies.

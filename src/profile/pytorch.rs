@@ -57,7 +57,8 @@ pub fn read(job: &mut Job, settings: &Settings) -> Result<JobTrace> {
     }
     let trace = pytorch::read(&job.name, &job.sources, settings)?;
     let mut operations = trace.ranks.iter().flat_map(|rank| &rank.operations).peekable();
-    if operations.peek().is_none() || operations.any(|operation| operation.selected) {
+    let has_launch = !settings.selection.has_window() || trace.ranks.iter().any(|rank| rank.launch_time > 0);
+    if operations.peek().is_none() && has_launch || operations.any(|operation| operation.selected) {
         return Ok(trace);
     }
     let numbers = || trace.ranks.iter().flat_map(|rank| &rank.steps).map(|step| step.number);

@@ -1,5 +1,6 @@
 //! For a terminal.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstyle::Style;
@@ -77,11 +78,13 @@ fn write_table(table: &Table, top: Option<usize>, width: usize, out: &mut dyn Wr
     }
     fit(&mut columns, width);
 
+    columns.iter_mut().for_each(|column| column.cells = shortened_apart(&column.cells, column.width));
+
     let mut grid = comfy_table::Table::new();
     grid.load_style(presets::NOTHING);
     let has_headings = columns.iter().any(|column| !column.cells[0].is_empty());
     for row in usize::from(!has_headings)..=shown.rows {
-        grid.add_row(columns.iter().map(|column| shortened(&column.cells[row], column.width)));
+        grid.add_row(columns.iter().map(|column| &column.cells[row]));
     }
     for (laid_out, column) in grid.column_iter_mut().zip(&columns) {
         laid_out.set_padding((GAP as u16, 0));
@@ -122,18 +125,46 @@ fn fit(columns: &mut Vec<TextColumn>, width: usize) {
     columns.iter_mut().filter(|column| !column.is_numeric).for_each(|column| column.width = column.width.min(longest));
 }
 
+/// Where cutting makes different names look the same, they lose their common start instead.
+fn shortened_apart(names: &[String], width: usize) -> Vec<String> {
+    let mut short: Vec<String> = names.iter().map(|name| shortened(name, width)).collect();
+    let mut alike: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    for row in (0..names.len()).filter(|&row| short[row] != names[row]) {
+        alike.entry(short[row].clone()).or_default().push(row);
+    }
+    for rows in alike.into_values() {
+        let first = &names[rows[0]];
+        let differs_at =
+            |row: &usize| first.char_indices().zip(names[*row].chars()).find(|(own, other)| own.1 != *other);
+        let Some(common) = rows.iter().filter_map(differs_at).map(|(own, _)| own.0).min() else { continue };
+        // The word in which they differ stays whole, if there is room.
+        let word =
+            first[..common].trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches(['_', '.']);
+        let word = word.rfind(['/', '_', '.']).map_or(0, |separator| separator + 1);
+        let start = if common - word < width / 2 { word } else { common };
+        for row in rows {
+            let rest = format!("…{}", names[row].get(start..).unwrap_or_default());
+            let cut = || rest.chars().take_while(within(width.saturating_sub(1))).chain(['…']).collect();
+            short[row] = if rest.width() <= width { rest.clone() } else { cut() };
+        }
+    }
+    short
+}
+
+/// True for letters as long as they fit.
+fn within(room: usize) -> impl FnMut(&char) -> bool {
+    let mut used = 0;
+    move |letter| {
+        used += letter.width().unwrap_or(0);
+        used <= room
+    }
+}
+
 /// Cuts from the middle, since tensor names differ at their end.
 fn shortened(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.to_owned();
     }
-    let within = |room: usize| {
-        let mut used = 0;
-        move |letter: &char| {
-            used += letter.width().unwrap_or(0);
-            used <= room
-        }
-    };
     let room = width.saturating_sub(1);
     let tail: Vec<char> = text.chars().rev().take_while(within(room - room / 3)).collect();
     text.chars().take_while(within(room / 3)).chain(['…']).chain(tail.into_iter().rev()).collect()

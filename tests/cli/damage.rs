@@ -161,3 +161,25 @@ fn input_past_the_limits_is_skipped_and_counted() {
         assert_eq!(column(&summary["warnings"], "code"), json!(["over_limit"]));
     }
 }
+
+#[test]
+fn an_operation_that_the_job_left_behind_lost_its_end() {
+    let later = |calls: u64| {
+        let mut timeline = Timeline::default();
+        timeline.begin("once", "BROADCAST");
+        (0..calls).for_each(|_| _ = timeline.pause(5).allreduce("a", 4, 10));
+        let status = timeline.ask(&["status"]);
+        (status["state"].clone(), column(&status["warnings"], "code"))
+    };
+    assert_eq!(later(2), (json!("pending"), json!([])));
+    assert_eq!(later(20), (json!("complete"), json!(["lost_end"])));
+}
+
+#[test]
+fn metadata_may_come_last() {
+    let text = std::fs::read_to_string(STRAGGLER).unwrap();
+    let mut events: Vec<serde_json::Value> = serde_json::from_str(&text).unwrap();
+    events.sort_by_key(|event| event["ph"] == "M");
+    let moved = answer_on(serde_json::to_string(&events).unwrap(), &["tensors", "-"]);
+    assert_eq!(moved, answer(&["tensors", STRAGGLER]));
+}

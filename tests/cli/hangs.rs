@@ -230,3 +230,41 @@ fn lines_of_other_moments_and_groups_blame_nobody() {
     };
     assert_eq!(culprits(attempt(100, 2) + &attempt(10, 1)), json!([1]));
 }
+
+#[test]
+fn a_log_that_was_cut_in_its_archive_blames_no_silent_rank() {
+    let line = |rank| {
+        format!(
+            "[rank{rank}]:[PG 0 Rank {rank}] Timeout at NCCL work: 9, last enqueued NCCL work: 9, last completed NCCL work: 8.\n"
+        )
+    };
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
+    std::io::Write::write_all(&mut packer, (0..4).map(line).collect::<String>().as_bytes()).unwrap();
+    let packed = packer.finish().unwrap();
+    let status = answer_on(&packed[..packed.len() - 30], &["status", "-", "--world-size", "4"]);
+    assert_eq!((&status["culprits"], &status["warnings"][0]["code"]), (&json!([]), &json!("truncated_archive")));
+}
+
+#[test]
+fn windows_and_filters_change_no_state() {
+    for selection in ["--from=2.1s", "--from=5s", "--to=1.5s", "--op=broadcast"] {
+        let status = answer(&["status", &recording("hang-cycles"), selection]);
+        assert_eq!(picked(&status, &["state", "culprits"]), json!(["hung", [3]]), "{selection}");
+    }
+    assert_eq!(answer(&["status", &recording("all-ops"), "--to=1s"])["state"], "mismatch");
+}
+
+#[test]
+fn a_slice_remembers_the_ranks_that_it_does_not_show() {
+    let sliced = |name: &str, selection: &[&str]| stdout(run(&[&["slice", &recording(name)], selection].concat()));
+    let status = answer_on(sliced("hang-cycles", &["--from=2.1s"]), &["status", "-"]);
+    assert_eq!(status["waiting_for"], json!([3]));
+    let of_one_set = answer_on(sliced("process-sets", &["--tensor=set0"]), &["stragglers", "-"]);
+    assert_eq!(of_one_set["verdict"], "no_evidence");
+}
+
+#[test]
+fn ranks_that_no_record_mentions_are_not_taken_to_be_all() {
+    let log = "[rank0]:[PG 0 Rank 0] Timeout at NCCL work: 9, last enqueued NCCL work: 9, last completed NCCL work: 8.";
+    assert!(answer_on(log, &["status", "-"])["message"].as_str().unwrap().contains("--world-size"));
+}

@@ -37,7 +37,7 @@ fn threads_and_pipes_change_no_byte() {
     let (folder, text) = (Folder::new(), text.text);
     let path = folder.with("timeline.json", &text);
     for command in QUESTIONS.into_iter().chain(["export", "slice"]) {
-        let format: &[&str] = if command == "slice" { &[] } else { &["--format", "json"] };
+        let format: &[&str] = if matches!(command, "export" | "slice") { &[] } else { &["--format", "json"] };
         let from_file = stdout(run(&[&[command, &path, "--threads", "1"], format].concat()));
         assert!(from_file == stdout(run_on(&text, &[&[command, "-", "--threads", "5"], format].concat())), "{command}");
     }
@@ -130,4 +130,26 @@ fn bash_completes_the_values_of_a_commands_flag() {
     let script = "source completions/hvd-trace.bash; COMP_WORDS=(hvd-trace steps --format j); COMP_CWORD=3; \
                   $(complete -p hvd-trace | grep -o '_hvd[a-z_]*') hvd-trace j --format; echo ${COMPREPLY[@]}";
     assert_eq!(stdout(Command::new("bash").args(["-c", script]).output().unwrap()), "json\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn files_behind_the_standard_streams_are_not_replaced() {
+    let folder = Folder::new();
+    let program = || Command::new(env!("CARGO_BIN_EXE_hvd-trace"));
+    let (log, input) = (folder.with("log", "earlier\n"), folder.with("in.json", std::fs::read(STRAGGLER).unwrap()));
+    let appended = std::fs::File::options().append(true).open(&log).unwrap();
+    assert!(program().args(["steps", STRAGGLER, "-o", "/dev/stdout"]).stdout(appended).status().unwrap().success());
+    assert!(std::fs::read_to_string(&log).unwrap().starts_with("earlier\nHorovod timeline"));
+    let piped = program().args(["steps", "-", "-o", &input]).stdin(std::fs::File::open(&input).unwrap()).output();
+    assert!(refusal(piped.unwrap()).contains("is an input"));
+}
+
+#[test]
+fn long_names_are_cut_so_that_they_still_differ() {
+    let timeline = Timeline::of_steps(2, |timeline, layer| {
+        timeline.allreduce(&format!("{}/dense_{layer}/{}", "scope".repeat(20), "Grad".repeat(20)), 4, 10);
+    });
+    let table = stdout(run_on(&timeline.text, &["tensors", "-"]));
+    assert!(table.contains("…dense_0/Grad") && table.contains("…dense_1/Grad"), "{table}");
 }

@@ -161,3 +161,63 @@ fn custom_kernels_can_be_named() {
     assert!(refusal(run_on(&text, &["summarize", "-"])).contains("--collective-kernel"));
     assert_eq!(answer_on(&text, &["summarize", "-", "--collective-kernel", "deep_ep"])["communication_us"], 30);
 }
+
+#[test]
+fn joined_traces_are_not_taken_for_one_rank() {
+    let joined: String = (0..2).map(|rank| trace(rank, 2, [allreduce(5, 10, json!({}))])).collect();
+    assert!(refusal(run_on(joined, &["summarize", "-"])).contains("separate files"));
+}
+
+#[test]
+fn an_empty_file_of_a_rank_is_damage_and_another_stray_is_not() {
+    let folder = job(2, |_| vec![allreduce(5, 10, json!({}))]);
+    folder.with("notes.txt", "");
+    assert!(run(&["summarize", "--strict", &folder.path("")]).status.success());
+    folder.with("1.json", "");
+    let output = run(&["summarize", "--strict", &folder.path("")]);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("1.json: it is named like a rank's file"));
+}
+
+#[test]
+fn events_count_whichever_key_comes_first() {
+    let event = |at: u64| {
+        let text = allreduce(at * 100, 10, json!({})).to_string();
+        serde_json::from_str(&text.replacen('{', [r#"{"own": 1,"#, "{"][at as usize % 2], 1)).unwrap()
+    };
+    let summary = answer_on(trace(0, 1, (0..7).map(event)), &["summarize", "-"]);
+    assert_eq!(picked(&summary, &["operations", "warnings"]), json!([7, []]));
+}
+
+#[test]
+fn a_merged_slice_keeps_its_ranks_when_its_keys_are_reordered() {
+    let mut merged: Value = serde_json::from_str(&stdout(run(&["slice", SKEWED]))).unwrap();
+    let keys = merged.as_object_mut().unwrap();
+    let ranks = keys.shift_remove("hvdTraceRanks").unwrap();
+    keys.extend([("padding".to_owned(), json!(" ".repeat(5000))), ("hvdTraceRanks".to_owned(), ranks)]);
+    let folder = Folder::new();
+    let summary = answer(&["summarize", &folder.with("merged.json", merged.to_string())]);
+    assert_eq!(column(&summary["ranks"], "waiting_us"), json!([24_000, 0, 24_000, 24_000]));
+}
+
+#[test]
+fn a_kernel_launched_before_the_recording_belongs_to_no_step() {
+    let events = [
+        span("user_annotation", "ProfilerStep#1", 0, 100, json!({})),
+        span("cuda_runtime", "cudaLaunchKernelExC", 5, 2, json!({"correlation": 9})),
+        allreduce(10, 40, json!({"correlation": 3})),
+        allreduce(60, 10, json!({"correlation": 9})),
+    ];
+    assert_eq!(answer_on(trace(0, 2, events), &["steps", "-"])["steps"][0]["communication_us"], 10);
+}
+
+#[test]
+fn a_filter_leaves_out_the_lateness_of_overlapping_collectives() {
+    let folder = job(2, |rank| {
+        let gather =
+            span("kernel", "ncclDevKernel_AllGather_RING_LL(args)", 8500 + rank * 200, 500 - rank * 200, json!({}));
+        vec![allreduce(rank * 8000, 9000 - rank * 8000, json!({})), gather]
+    });
+    let awaited = |op: &str| total(&answer(&["stragglers", &folder.path(""), "--op", op])["ranks"], "awaited_us");
+    assert_eq!((awaited("allgather"), awaited("allreduce")), (200.0, 8000.0));
+}

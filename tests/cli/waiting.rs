@@ -172,3 +172,10 @@ fn one_stray_tick_costs_one_negotiation() {
         (json!([4, [2]]), json!(["stray_tick"]))
     );
 }
+
+#[test]
+fn a_second_late_rank_is_mentioned_when_the_waits_are_too_few_to_name_it() {
+    let found = answer(&["stragglers", &recording("two-stragglers"), "--steps", "5.."]);
+    assert_eq!(found["stragglers"], json!([1]));
+    assert!(found["message"].as_str().unwrap().contains("with rank 4"));
+}

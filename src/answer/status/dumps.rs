@@ -44,6 +44,16 @@ fn verdict(job: &JobProgress, hang: &Hang) -> String {
     sentences
         .extend((charges.len() > 4).then(|| format!("{} are culprits in all.", counted(hang.culprits.len(), "rank"))));
     if !sentences.is_empty() {
+        let is_doubtful =
+            |rank: &Rank| !hang.culprits.contains_key(rank) && hang.without_record.binary_search(rank).is_ok();
+        let doubtful: Vec<Rank> = hang.waiting_for.iter().copied().filter(is_doubtful).collect();
+        if !doubtful.is_empty() {
+            sentences.push(format!(
+                "{}, with {}, cannot be ruled out.",
+                capitalized(&units::ranks(&doubtful)),
+                record_word(job)
+            ));
+        }
         return sentences.join(" ");
     }
     if let Some(mismatch) = hang.mismatches.first() {
@@ -73,6 +83,10 @@ fn verdict(job: &JobProgress, hang: &Hang) -> String {
                 units::ranks(&hang.waiting_for)
             )
         }
+        _ if !job.world_is_stated => format!(
+            "{unfinished} on all ranks that are here, but nothing tells whether the job had more: give every rank's file, \
+             or --world-size. If these are all, suspect the network, a GPU or NCCL itself."
+        ),
         _ => format!(
             "{unfinished}, and no rank is known to be missing from them. If the job hung, suspect the network, a GPU or NCCL \
              itself rather than the program."
@@ -108,7 +122,9 @@ pub fn report<'a>(job: &'a JobProgress, mut warnings: Vec<Notice>) -> Report<'a>
             "The dumps hold no collective. Set TORCH_FR_BUFFER_SIZE=2000 (older: TORCH_NCCL_TRACE_BUFFER_SIZE).";
         warnings.push(Notice::new("empty_dumps", message));
     }
-    let title = format!("{} · {} of {}", capitalized(format.name()), job.ranks.len(), counted(job.world, "rank"));
+    let least = if job.world_is_stated { "" } else { "at least " };
+    let title =
+        format!("{} · {} of {least}{}", capitalized(format.name()), job.ranks.len(), counted(job.world, "rank"));
     let mut report = Report::new(format, title, "ranks", warnings);
     report.field("world_size", job.world);
     let culprits = hang.culprits.keys().copied().collect();

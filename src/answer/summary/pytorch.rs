@@ -49,7 +49,7 @@ pub fn add<'a>(profile: &'a Profile, figures: &'a Figures, report: &mut Report<'
         Some([least, own, most]) => {
             let range =
                 if several { format!(" on average ({} to {})", time(least), time(most)) } else { String::new() };
-            let share = percent_of(own, mean(|rank| Some(rank.span)).unwrap_or(0));
+            let share = percent_of(own, profile.span);
             let whole = if profile.selection.has_window() { "window" } else { "trace" };
             format!(
                 "{}{range}, {share} of the {whole}, in {}",

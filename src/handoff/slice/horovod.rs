@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::{Outcome, Put, nothing_fits, quoted};
 use crate::error::Result;
 use crate::import::Settings;
-use crate::import::horovod::{self, Journal, Outline};
+use crate::import::horovod::{self, Journal, Outline, WORLD_EVENT};
 use crate::input::Job;
 use crate::model::Nanos;
 use crate::model::names::{Names, SharedNames};
@@ -16,8 +16,8 @@ use crate::profile::horovod::{Survey, timeline_of, warnings};
 use crate::profile::nothing_selected;
 use crate::stats::slot;
 
-/// The brackets, the header and the last line's end take less than this.
-const FRAME_BYTES: u64 = 128;
+/// The brackets, the headers and the last line's end take less than this.
+const FRAME_BYTES: u64 = 256;
 /// Without steps, a slice stops at one of this many evenly spaced times.
 const STOPS: Nanos = 4096;
 
@@ -57,6 +57,10 @@ pub fn write(job: &mut Job, settings: &Settings, most_bytes: Option<u64>, put: P
             r#"{{"name": "process_name", "ph": "M", "pid": 0, "args": {{"start_time_since_epoch_in_micros":{epoch}}}}}"#
         );
         before = format!("{before}{header},\n");
+    }
+    if let Some(size) = survey.world {
+        let args = format!(r#"{{"size": {size}, "process_sets": {}}}"#, survey.has_process_sets);
+        let _ = writeln!(before, r#"{{"name": "{WORLD_EVENT}", "ph": "M", "pid": 0, "args": {args}}},"#);
     }
     let outline = replay(job, &settings, &mut |_, event| {
         put(&before)?;

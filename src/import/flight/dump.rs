@@ -14,6 +14,8 @@ use crate::model::progress::{GroupProgress, Memory, RankProgress};
 
 const MOST_UNFINISHED: usize = 128;
 const MOST_GROUPS: usize = 4096;
+/// In all groups together, since a pickle can give one long list to each.
+const MOST_MEMBERS: usize = 8 << 20;
 const MOST_FRAMES: usize = 64;
 
 type Members = Arc<[Rank]>;
@@ -90,12 +92,16 @@ pub fn progress(dump: Value, lists: &MemberLists) -> Result<RankProgress, String
     };
 
     let is_whole = records.items().next().is_none_or(|first| first.get("record_id").integer().unwrap_or(0) == 0);
-    let mut unfinished = Vec::new();
+    let (mut unfinished, mut listed) = (Vec::new(), 0);
     for (name, recorded) in groups {
         let status = recorded.local_id.and_then(|id| statuses.get(&id.to_string())).copied().unwrap_or(dump.get(""));
         let mut entries = entries::resolve_batches(recorded.entries);
         entries::infer_finished(&mut entries, counter(status, "last_completed_collective"), only_active);
         let config = configs.get(&name).map(|config| if config.is_list() { *config } else { config.get("ranks") });
+        listed += config.map_or(0, |ranks| ranks.items().len() + ranks.bytes().unwrap_or_default().len() / 2);
+        if listed > MOST_MEMBERS {
+            return Err("its process groups list more ranks than any job has".to_owned());
+        }
         let members = config.and_then(|ranks| lists.of(ranks));
         let is_default = recorded.description == "default_pg" || recorded.description.is_empty() && name == "0";
         let mut progress = group::progress(&entries, status, is_whole);

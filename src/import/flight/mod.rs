@@ -57,11 +57,9 @@ pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)
     let members = dump::MemberLists::default();
     let dumps: Vec<_> = job.sources.par_iter().map(|source| read_one(source, settings, &members)).collect();
     let (mut progress, mut warnings, mut errors) = (JobProgress::default(), Vec::new(), Vec::new());
-    // An empty or overwritten file that is named like the dumps is one of them.
-    let pattern = |source: &Source| source.name.replace(|letter: char| letter.is_ascii_digit(), "");
-    let like_dumps = job.strays.iter().filter(|stray| pattern(stray) == pattern(&job.sources[0]));
-    let ranks =
-        ranks_in_names(&job.sources.iter().chain(like_dumps).map(|source| source.name.as_str()).collect::<Vec<_>>());
+    let ranks = ranks_in_names(
+        &job.sources.iter().chain(&job.unreadable).map(|source| source.name.as_str()).collect::<Vec<_>>(),
+    );
     for ((source, dump), &rank) in job.sources.iter().zip(dumps).zip(&ranks) {
         match (dump, rank) {
             (Ok(dump), Some(rank)) => progress.ranks.push(RankProgress { rank, ..dump }),
@@ -81,10 +79,7 @@ pub fn read(job: &Job, settings: &Settings) -> Result<(JobProgress, Vec<Notice>)
         return Err(errors.swap_remove(0));
     }
     progress.unreadable.extend(ranks[job.sources.len()..].iter().flatten());
-    if let Some(first) = errors.first() {
-        let message = format!("Skipped {} that cannot be read, first {first}", units::counted(errors.len(), "dump"));
-        warnings.push(Notice::new("unreadable_file", message).as_damage());
-    }
+    warnings.extend(errors.iter().map(Notice::of_unreadable_file));
 
     progress.ranks.sort_by_key(|rank| rank.rank);
     let mut doubled: Vec<Rank> =

@@ -202,7 +202,7 @@ impl Pairer<'_> {
 
     pub(super) fn finish(&mut self, now: Nanos) {
         let (world, slab) = (self.world().max(self.world.size()), &mut self.slab);
-        (slab.to, slab.world, slab.is_last) = (now, world, true);
+        (slab.to, slab.world, slab.is_last, slab.has_process_sets) = (now, world, true, self.world.has_process_sets);
         let operations = slab.operations.iter_mut().map(|operation| &mut operation.span);
         let spans = operations.chain(slab.negotiations.iter_mut().map(|negotiation| &mut negotiation.span));
         spans.filter(|span| span.state == State::Open).for_each(|span| span.end = now);

@@ -4,14 +4,15 @@ use std::mem;
 
 use memchr::memchr;
 
-use super::Journal;
 use super::event::{self, Decoded, Event, Kind, UNKNOWN, UNTIMED};
 use super::fast::{Matcher, WINDOW};
+use super::{Journal, WORLD_EVENT};
 use crate::chrome::chunks::Chunk;
 use crate::chrome::fields::{Fields, Parser};
 use crate::chrome::framing::{self, Mark, Piece};
 use crate::chrome::number::BadNumber;
 use crate::chrome::{boundary, members};
+use crate::limits;
 use crate::model::damage::Damage;
 use crate::model::labels::KNOWN;
 
@@ -110,9 +111,6 @@ impl Decoder {
             let mut push = |kind| decoded.events.push(Event::untimed(kind, offset));
             let object = match piece {
                 Piece::Mark(mark) => return push(Kind::Mark(mark)),
-                Piece::Object(object) if object.contains(&0) => {
-                    return [Mark::Torn, Mark::Nul].into_iter().for_each(|mark| push(Kind::Mark(mark)));
-                }
                 Piece::Object(object) => object,
             };
             match parser.parse(object, |fields| interpret(&fields, offset, *journal)) {
@@ -142,6 +140,12 @@ fn interpret(fields: &Fields, offset: u64, journal: Journal) -> Result<Reading, 
     let pid = || u32::try_from(fields.integer("pid").ok_or(TORN)?).map_err(|_| TOO_LARGE);
     let mut read = Reading { event: Event::untimed(Kind::Other, offset), text: None, damage: None };
     if phase == "M" {
+        if let Some(args) = fields.object("args").filter(|_| name == WORLD_EVENT) {
+            let size =
+                args.integer("size").filter(|size| (1..=limits::RANKS.into()).contains(size)).ok_or(TOO_LARGE)?;
+            (read.event.kind, read.event.value) = (Kind::World, size as u64);
+            read.event.pid = (args.raw("process_sets") == Some(b"true")).into();
+        }
         let Some(args) = fields.object("args").filter(|_| name == "process_name") else { return Ok(read) };
         if let Some(epoch) = args.integer("start_time_since_epoch_in_micros") {
             (read.event.kind, read.event.value) = (Kind::Header, epoch.max(0) as u64);

@@ -29,6 +29,8 @@ pub enum Kind {
     Name,
     /// `value` is the epoch.
     Header,
+    /// What a slice says of its original: `value` is the world size, and `pid` 1 with process sets.
+    World,
     Mark(Mark),
     Damage(Damage),
 }

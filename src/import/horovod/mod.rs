@@ -9,6 +9,7 @@ mod cutting;
 mod decode;
 mod event;
 mod fast;
+mod losses;
 mod pairing;
 mod sequence;
 #[cfg(test)]
@@ -31,6 +32,9 @@ use crate::model::Nanos;
 use crate::model::damage::{Damage, DamageLog};
 use crate::model::names::{Names, SharedNames};
 use crate::model::slab::Slab;
+
+/// The metadata in which a slice keeps what its ticks may no longer show.
+pub const WORLD_EVENT: &str = "hvd_trace_world";
 
 /// What is known of a timeline as a whole.
 #[derive(Debug, Default)]

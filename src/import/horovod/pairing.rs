@@ -23,7 +23,7 @@ pub struct At {
 
 /// Numbers consecutive begins of one name, until a member moves on.
 #[derive(Default)]
-struct Run {
+pub(super) struct Run {
     number: u32,
     open: Option<Label>,
 }
@@ -39,7 +39,7 @@ impl Run {
     }
 
     #[inline(always)]
-    fn leave(&mut self, number: u32) {
+    pub(super) fn leave(&mut self, number: u32) {
         if number == self.number {
             self.open = None;
         }
@@ -55,8 +55,8 @@ pub struct Pairer<'a> {
     pub(super) tracks: Tracks,
     pub(super) slab: Slab,
     pub(super) cutter: Cutter,
-    begins: Run,
-    transfers: Run,
+    pub(super) begins: Run,
+    pub(super) transfers: Run,
     cycle: u32,
     pub world: World,
     pub spans_seen: bool,
@@ -104,14 +104,19 @@ impl<'a> Pairer<'a> {
 
     pub fn name(&mut self, pid: u32, name: &str) {
         let (track, tensors) = (self.tracks.get(pid), &mut self.names.write().tensors);
-        track.tensor = tensors.intern(name);
+        // A tool that sorts events by time may put the names, which have none, last.
+        if track.begun && tensors.get(track.tensor) == format!("pid {pid}") {
+            tensors.rename(track.tensor, name);
+        } else {
+            track.tensor = tensors.intern(name);
+        }
         let folded = names::folded(name).filter(|_| self.settings.fold_names);
         track.row = folded.map_or(track.tensor, |folded| tensors.intern(&folded));
         (track.named, track.shown) = (true, self.settings.selection.shows_tensor(name));
     }
 
     #[inline(always)]
-    fn record(&mut self, time: Nanos, action: impl FnOnce() -> Action) {
+    pub(super) fn record(&mut self, time: Nanos, action: impl FnOnce() -> Action) {
         if self.journal == Journal::Keep {
             self.slab.journal.push(Entry { time, action: action() });
         }
@@ -185,8 +190,9 @@ impl<'a> Pairer<'a> {
 
     #[inline(always)]
     fn begin_phase(&mut self, at: At, label: Label, class: PhaseClass) {
-        let track = self.tracks.get(at.pid);
-        if track.operation == NONE || track.depth >= limits::PHASE_NESTING {
+        let (track, index) = (self.tracks.get(at.pid), self.slab.phases.len());
+        let too_many = index >= limits::PHASES && index >= limits::PHASES + 64 * self.slab.operations.len();
+        if track.operation == NONE || track.depth >= limits::PHASE_NESTING || too_many {
             track.ignored = track.ignored.saturating_add(1);
             if track.operation != NONE {
                 self.damage.note(Damage::OverLimit, at.offset);
@@ -198,8 +204,7 @@ impl<'a> Pairer<'a> {
             track.transfer_run = self.transfers.join(label);
             self.slab.operations[track.operation as usize].transfer_run = track.transfer_run;
         }
-        let index = self.slab.phases.len() as u32;
-
+        let index = index as u32;
         self.slab.phases.push(Phase {
             start: at.time,
             end: at.time,
@@ -301,57 +306,6 @@ impl<'a> Pairer<'a> {
         } else if track.begun && !track.expects_stray_end {
             self.damage.note(Damage::LostBegin, at.offset);
         }
-    }
-
-    /// The operation ended, so its open phases lost their ends.
-    #[cold]
-    fn drop_open_phases(&mut self, pid: u32) {
-        let track = self.tracks.get(pid);
-        let mut index = std::mem::replace(&mut track.phase, NONE);
-        track.depth = 0;
-        while let Some(phase) = self.slab.phases.get_mut(index as usize) {
-            (phase.state, index) = (State::Void, phase.parent);
-        }
-        self.slab.may_have_void_phases = true;
-    }
-
-    pub fn mark_unfinished(&mut self, pid: u32) {
-        self.tracks.get(pid).marked_unfinished = true;
-    }
-
-    /// The tensor moves on although its negotiation, and perhaps its operation, never ended.
-    #[cold]
-    fn lose(&mut self, at: At, operation_too: bool) {
-        if !std::mem::take(&mut self.tracks.get(at.pid).marked_unfinished) {
-            self.damage.note(Damage::LostEnd, at.offset);
-        }
-        self.abandon(at.pid, at.time, operation_too);
-    }
-
-    fn abandon(&mut self, pid: u32, time: Nanos, operation_too: bool) {
-        let index = std::mem::replace(&mut self.tracks.get(pid).negotiation, NONE);
-        if let Some(negotiation) = self.slab.negotiations.get_mut(index as usize) {
-            self.cutter.close(&mut negotiation.span, time, State::Lost);
-            self.record(time, || Action::End(Record::Negotiation(index), None));
-        }
-        let track = self.tracks.get(pid);
-        let index = track.operation;
-        if let Some(operation) = self.slab.operations.get_mut(index as usize).filter(|_| operation_too) {
-            (track.operation, track.phase, track.depth) = (NONE, NONE, 0);
-            self.begins.leave(operation.begin_run);
-            self.transfers.leave(operation.transfer_run);
-            self.cutter.close(&mut operation.span, time, State::Lost);
-            self.record(time, || Action::End(Record::Operation(index), None));
-        }
-    }
-
-    /// Another run starts: nothing open will end, and pids mean something else.
-    pub fn start_over(&mut self, time: Nanos) {
-        let open = self.slab.spans().filter(|span| span.state == State::Open);
-        for pid in open.map(|span| span.pid).collect::<Vec<_>>() {
-            self.abandon(pid, time, true);
-        }
-        self.tracks = Tracks::default();
     }
 }
 

@@ -27,6 +27,7 @@ pub struct Sequencer<'a> {
     after_mark: bool,
     /// No span has begun since a run started.
     run_is_new: bool,
+    header_seen: bool,
     clock: Clock,
     pairer: Pairer<'a>,
     last_progress: Nanos,
@@ -43,6 +44,7 @@ impl<'a> Sequencer<'a> {
             framing: Framing::default(),
             after_mark: true,
             run_is_new: true,
+            header_seen: false,
             clock: Clock::new(),
             pairer: Pairer::new(settings, journal, names),
             last_progress: 0,
@@ -65,11 +67,13 @@ impl<'a> Sequencer<'a> {
             held.clear();
         }
         held.extend_from_slice(&events[events.len().saturating_sub(LOOKAHEAD)..]);
+        let last_offset = held.last().map_or(0, |event| event.offset);
         let ready = if is_last { held.len() } else { held.len().saturating_sub(LOOKAHEAD) };
         self.take(&held, ready);
         held.drain(..ready);
         self.held = held;
         if is_last {
+            self.pairer.lose_overtaken(self.clock.now, last_offset);
             self.pairer.finish(self.clock.now);
         }
         slabs.append(&mut self.pairer.cutter.ready);
@@ -162,11 +166,16 @@ impl<'a> Sequencer<'a> {
             _ => {}
         }
         let reopened = mem::take(&mut self.after_mark).then(|| self.framing.event(damage)).flatten();
-        if let Some(offset) = reopened.or((event.kind == Kind::Header).then_some(event.offset)) {
+        let is_another_header = event.kind == Kind::Header && mem::replace(&mut self.header_seen, true);
+        if let Some(offset) = reopened.or(is_another_header.then_some(event.offset)) {
             self.start_run(offset);
         }
         match event.kind {
             Kind::Header if self.clock.origin.is_none() => self.epoch_micros = Some(event.value),
+            Kind::World => {
+                self.pairer.world.see(event.value as u32, event.value as u32, event.offset);
+                self.pairer.world.has_process_sets |= event.pid == 1;
+            }
             Kind::Name => {
                 let name = self.text();
                 self.pairer.name(event.pid, &name);

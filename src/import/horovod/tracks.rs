@@ -6,8 +6,8 @@ use crate::model::Nanos;
 use crate::model::names::TensorId;
 use crate::model::slab::NONE;
 
-/// Horovod counts pids up from 1. One that lies this far beyond the rest is looked up by hash.
-const DENSE_GAP: usize = 1 << 16;
+/// Horovod counts pids up from 1. Beyond this many, one that would leave the table mostly empty is hashed.
+const ALWAYS_DENSE: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub struct Track {
@@ -66,6 +66,8 @@ impl Default for Track {
 #[derive(Default)]
 pub struct Tracks {
     dense: Vec<Track>,
+    /// How many pids made `dense` longer.
+    extensions: usize,
     sparse: HashMap<u32, Track>,
 }
 
@@ -78,10 +80,10 @@ impl Tracks {
     #[cold]
     fn beyond(&mut self, pid: u32) -> &mut Track {
         let index = pid as usize;
-        let is_next = index <= self.dense.len() + 64 || index < DENSE_GAP;
-        if !is_next {
+        if index >= ALWAYS_DENSE + 2 * self.extensions {
             return self.sparse.entry(pid).or_default();
         }
+        self.extensions += 1;
         let added = self.dense.len() as u32..=pid;
         self.dense.extend(added.map(|pid| self.sparse.remove(&pid).unwrap_or_default()));
         &mut self.dense[index]

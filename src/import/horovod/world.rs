@@ -1,7 +1,8 @@
-//! The world size, which is written nowhere: it is the highest tick plus one, unless that tick is stray.
+//! The world size, which Horovod writes nowhere: it is the highest tick plus one, unless that tick is stray.
 
 #[derive(Default)]
 pub struct World {
+    pub has_process_sets: bool,
     /// The most ranks that ticked in one negotiation, and the most that were 0 to n - 1.
     most_ticks: u32,
     complete: u32,

@@ -103,12 +103,10 @@ impl<'a> Decoder<'a> {
         *into = mem::take(&mut self.decoded);
     }
 
-    /// Takes a segment that is plainly one event, without walking to its end.
+    /// Takes a segment that is plainly one event, without walking its members.
     #[inline]
     fn take_plain(&mut self, segment: &[u8], offset: u64) -> bool {
-        let Some(object) = segment.trim_ascii_end().strip_suffix(b",").filter(|object| object.ends_with(b"}")) else {
-            return false;
-        };
+        let Some(object) = framing::sole_object(segment) else { return false };
         let head = Head::of(object, true);
         let is_whole = !matches!(head.phase, b"" | b"X") || head.phase == b"X" && !head.duration.is_empty();
         if is_whole {

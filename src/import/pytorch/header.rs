@@ -25,7 +25,9 @@ pub struct Info {
 pub struct Header {
     pub infos: Vec<Info>,
     pub base_time: Option<Nanos>,
-    pub is_wrapped: bool,
+    /// How many lists of `traceEvents` there are.
+    pub traces: u64,
+    pub is_merged: bool,
 }
 
 /// The text after `"key":`. In an event's strings the quotes would be escaped.
@@ -43,23 +45,24 @@ impl Header {
     /// Looks at text that lies outside the events.
     pub fn read(&mut self, text: &[u8]) {
         if let Some(Value::Array(infos)) = json_of(text, MERGED_KEY) {
-            self.infos = infos.iter().map(Info::of).collect();
-        } else if let Some(info) = json_of(text, "distributedInfo") {
+            (self.infos, self.is_merged) = (infos.iter().map(Info::of).collect(), true);
+        } else if let Some(info) = json_of(text, "distributedInfo").filter(|_| self.infos.is_empty()) {
             self.infos = vec![Info::of(&info)];
         }
         if let Some(value) = value_of(text, "baseTimeNanoseconds") {
             let length = value.iter().position(|byte| b",} \r\n".contains(byte)).unwrap_or(value.len());
             self.base_time = number::integer(&value[..length]);
         }
-        self.is_wrapped |= value_of(text, "traceEvents").is_some();
+        self.traces += u64::from(value_of(text, "traceEvents").is_some_and(|value| value.starts_with(b"[")));
     }
 
     pub fn merge(&mut self, later: Self) {
-        if self.infos.is_empty() {
+        if self.infos.is_empty() || later.is_merged {
             self.infos = later.infos;
         }
         self.base_time = self.base_time.or(later.base_time);
-        self.is_wrapped |= later.is_wrapped;
+        self.traces += later.traces;
+        self.is_merged |= later.is_merged;
     }
 }
 

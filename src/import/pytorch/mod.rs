@@ -3,12 +3,15 @@
 //! A file is reduced to its collectives as soon as it is read (`decode`, `reduce`). The ranks'
 //! collectives are then matched with each other (`matching`).
 
+mod collect;
 mod decode;
 mod description;
 mod head;
 mod header;
 mod matching;
 mod reduce;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -168,7 +171,7 @@ fn read_placed(name: &str, sources: &[Source], settings: &Settings, placements: 
                 warnings.extend(damage.notices().into_iter().map(in_file));
             }
             Err(error) if sources.len() == 1 => return Err(error),
-            Err(error) => warnings.push(Notice::new("unreadable_file", format!("Skipped {error}")).as_damage()),
+            Err(error) => warnings.push(Notice::of_unreadable_file(&error)),
         }
     }
     if traces.iter().all(|trace| trace.operations.is_empty() && trace.launches == 0) {

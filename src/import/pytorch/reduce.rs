@@ -1,16 +1,12 @@
-//! Reads one file and reduces it to its collectives, steps and a few sums.
+//! Reduces one file's events to its collectives, steps and a few sums.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use memchr::memmem;
 
-use super::decode::{Decoded, Decoder, Item, Sign};
-use super::header::{Header, Info, MERGED_KEY};
+use super::collect::{Collector, Described, Events, collect, intern};
+use super::header::Info;
 use super::{Description, Operation, Placement, Placements, RankTrace, Recording, StepSpan};
-use crate::chrome::framing::Framing;
-use crate::chrome::in_order::{InOrder, Turn};
-use crate::chrome::pipeline::{self, Step};
 use crate::error::{Error, Result};
 use crate::import::Settings;
 use crate::input::Source;
@@ -19,84 +15,7 @@ use crate::model::Nanos;
 use crate::model::damage::{Damage, DamageLog};
 use crate::model::selection::Selection;
 use crate::stats::intervals::{self, Interval};
-use crate::stats::{median, slot};
-
-struct Described {
-    time: Interval,
-    description: Arc<Description>,
-    sequence: Option<i64>,
-}
-
-/// A rank's events that matter, with their times as written.
-#[derive(Default)]
-struct Events {
-    range: Option<Interval>,
-    compute: Vec<Interval>,
-    /// Beside `compute`, when steps are selected.
-    compute_correlations: Vec<Option<i64>>,
-    collectives: Vec<(Described, Option<i64>)>,
-    /// Correlation, time and thread.
-    launches: Vec<(i64, Nanos, i64)>,
-    /// By thread.
-    annotations: Vec<(i64, Described)>,
-    steps: Vec<StepSpan>,
-}
-
-#[derive(Default)]
-struct Collector {
-    ranks: Vec<Events>,
-    descriptions: HashSet<Arc<Description>>,
-    header: Header,
-    framing: Framing,
-    damage: DamageLog,
-}
-
-fn intern(known: &mut HashSet<Arc<Description>>, description: Description) -> Arc<Description> {
-    known.get(&description).cloned().unwrap_or_else(|| {
-        let shared = Arc::new(description);
-        known.insert(Arc::clone(&shared));
-        shared
-    })
-}
-
-impl Collector {
-    fn take(&mut self, decoded: &mut Decoded, selection: &Selection) {
-        self.header.merge(std::mem::take(&mut decoded.header));
-        for (offset, sign) in &decoded.signs {
-            match *sign {
-                Sign::Event => drop(self.framing.event(&mut self.damage)),
-                Sign::Mark(mark) => self.framing.mark(mark, *offset, &mut self.damage),
-                Sign::Damage(kind) => self.damage.note(kind, *offset),
-            }
-        }
-        for (index, time) in decoded.ranges.drain(..).enumerate().filter_map(|(index, time)| Some((index, time?))) {
-            let range = slot(&mut self.ranks, index).range.get_or_insert(time);
-            *range = (range.0.min(time.0), range.1.max(time.1));
-        }
-        for (index, time, item) in decoded.items.drain(..) {
-            let events = slot(&mut self.ranks, index as usize);
-            let mut described = |description: Box<Description>, sequence| Described {
-                time,
-                description: intern(&mut self.descriptions, *description),
-                sequence,
-            };
-            match item {
-                Item::Compute { correlation } => {
-                    events.compute.push(time);
-                    events.compute_correlations.extend(selection.steps.map(|_| correlation));
-                }
-                Item::Collective { description, correlation, sequence } => {
-                    events.collectives.push((described(description, sequence), correlation));
-                }
-                Item::Launch { correlation, thread } => events.launches.push((correlation, time.0, thread)),
-                Item::Annotation { description, thread, sequence } => {
-                    events.annotations.push((thread, described(description, sequence)));
-                }
-                Item::Step(number) => events.steps.push(StepSpan { number, start: time.0, end: time.1 }),
-            }
-        }
-    }
-}
+use crate::stats::median;
 
 pub fn read_file(
     index: usize,
@@ -105,22 +24,7 @@ pub fn read_file(
     placements: &Placements,
     threads: usize,
 ) -> Result<(Vec<RankTrace>, DamageLog)> {
-    let is_merged = memmem::find(&source.head(4096)?, MERGED_KEY.as_bytes()).is_some();
-    let (mut chunks, collector) = (settings.chunks(source)?, InOrder::new(Collector::default()));
-    let collect = |_: &mut Decoder, decoded: &mut Decoded, turn: &Turn| {
-        let taken = collector.enter(turn, |collector| collector.take(decoded, &settings.selection));
-        taken.map_or(Step::TooEarly, |()| Step::Done)
-    };
-    pipeline::run(&mut chunks, threads, || Decoder::new(settings, is_merged), Decoder::decode, collect)
-        .map_err(|error| Error::read(&source.name, error))?;
-
-    let Collector { ranks, mut descriptions, header, framing, mut damage } = collector.into_inner();
-    if chunks.archive_was_cut() {
-        damage.note(Damage::TruncatedArchive, chunks.bytes_read());
-    }
-    if header.is_wrapped && framing.ends_silently_open() {
-        damage.note(Damage::CutTail, chunks.bytes_read());
-    }
+    let Collector { ranks, mut descriptions, header, mut damage, .. } = collect(source, settings, threads)?;
     let mut traces = Vec::new();
     for (slot, mut events) in ranks.into_iter().enumerate() {
         let Some(range) = events.drop_absurd_times(&mut damage) else { continue };
@@ -129,7 +33,7 @@ pub fn read_file(
             first_timestamp: range.0,
             start: 0,
             length: range.1 - range.0,
-            slot: is_merged.then_some(slot as u32),
+            slot: header.is_merged.then_some(slot as u32),
             operations: events.collectives.len(),
         };
         let placement = placements.get(&(index, recording.slot));
@@ -180,6 +84,15 @@ impl Events {
         Some((self.launches[place].1, self.launches[place].2))
     }
 
+    /// A kernel whose launch is missing may have been queued before the recording began.
+    fn step_of_kernel(&self, start: Nanos, correlation: Option<i64>, first_launch: Option<i64>) -> Option<u64> {
+        match self.launch(correlation) {
+            Some((launched, _)) => self.step_at(launched),
+            None if correlation.is_some() && correlation < first_launch => None,
+            None => self.step_at(start),
+        }
+    }
+
     /// The span around a launch that says most about it.
     fn caller(&self, (time, thread): (Nanos, i64)) -> Option<&Described> {
         let after = self.annotations.partition_point(|(other, span)| (*other, span.time.0) <= (thread, time));
@@ -206,6 +119,9 @@ impl Events {
         self.annotations.sort_by_key(|(thread, span)| (*thread, span.time));
         self.steps.sort_by_key(|step| (step.start, step.number));
         self.collectives.sort_by_key(|(collective, _)| collective.time);
+        // Old profilers record no launch of NCCL kernels at all, and then a missing one says nothing.
+        let has_launches = self.collectives.iter().any(|(_, correlation)| self.launch(*correlation).is_some());
+        let first_launch = self.launches.first().map(|launch| launch.0).filter(|_| has_launches);
         let origin = recording.first_timestamp;
         let shift = placement.map_or(0, |placement| placement.shift);
         let in_window = |start: Nanos, step: Option<u64>| {
@@ -224,7 +140,7 @@ impl Events {
                 Some(caller) => intern(descriptions, description.launched_by(&caller.description)),
                 None => Arc::clone(description),
             };
-            let step = self.step_at(launch.map_or(time.0, |launch| launch.0));
+            let step = self.step_of_kernel(time.0, *correlation, first_launch);
             let call_start = placement.and_then(|placement| placement.call_starts.get(operations.len()));
             let is_in_window = in_window(call_start.map_or(time.0, |start| start - shift + origin), step);
             if is_in_window {
@@ -248,8 +164,9 @@ impl Events {
         let (mut compute, mut correlations) = (std::mem::take(&mut self.compute), self.compute_correlations.iter());
         let has_compute = !compute.is_empty();
         compute.retain(|time| {
-            let launched = |correlation: &Option<i64>| self.launch(*correlation).map_or(time.0, |launch| launch.0);
-            in_window(time.0, correlations.next().and_then(|correlation| self.step_at(launched(correlation))))
+            let step =
+                correlations.next().and_then(|correlation| self.step_of_kernel(time.0, *correlation, first_launch));
+            in_window(time.0, step)
         });
         let compute = intervals::union(compute);
         compute.iter().copied().for_each(&mut extend);

@@ -50,7 +50,8 @@ fn add_group(ranks: &[RankTrace], held: &[Vec<Nanos>], group: &MatchedGroup, wai
         let held_since: Vec<Nanos> = held_since.collect();
         let least_held = held_since.iter().copied().min().unwrap_or(0);
         previous = cluster.last().copied();
-        if !cluster.iter().flat_map(|&position| at(position)).any(|operation| operation.selected) {
+        cluster.retain(|&position| at(position).any(|operation| operation.selected));
+        if cluster.is_empty() {
             continue;
         }
         let mut awaited: Vec<(Rank, Nanos)> =
@@ -66,7 +67,7 @@ fn add_group(ranks: &[RankTrace], held: &[Vec<Nanos>], group: &MatchedGroup, wai
         waits.all_waits += 1;
         waits.lateness.add((start + shift).max(0), reach[0] + shift, &awaited);
         awaited.sort_by_key(|rank| rank.1);
-        if let ([.., before, last], Some(operation)) = (&awaited[..], at(first).next()) {
+        if let ([.., before, last], Some(operation)) = (&awaited[..], at(cluster[0]).next()) {
             *waits.delayed.entry((last.0, names.tensors.intern(&operation.description.title()))).or_default() +=
                 last.1 - before.1;
         }

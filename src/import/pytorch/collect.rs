@@ -1,0 +1,136 @@
+//! Gathers the events that matter from one file, which lists them in no order.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use memchr::memmem;
+
+use super::decode::{Decoded, Decoder, Item, Sign};
+use super::header::{Header, MERGED_KEY};
+use super::{Description, StepSpan};
+use crate::chrome::framing::Framing;
+use crate::chrome::in_order::{InOrder, Turn};
+use crate::chrome::pipeline::{self, Step};
+use crate::error::{Error, Result};
+use crate::import::Settings;
+use crate::input::Source;
+use crate::model::Nanos;
+use crate::model::damage::{Damage, DamageLog};
+use crate::model::selection::Selection;
+use crate::stats::intervals::Interval;
+use crate::stats::slot;
+
+pub struct Described {
+    pub time: Interval,
+    pub description: Arc<Description>,
+    pub sequence: Option<i64>,
+}
+
+/// A rank's events that matter, with their times as written.
+#[derive(Default)]
+pub struct Events {
+    pub range: Option<Interval>,
+    pub compute: Vec<Interval>,
+    /// Beside `compute`, when steps are selected.
+    pub compute_correlations: Vec<Option<i64>>,
+    pub collectives: Vec<(Described, Option<i64>)>,
+    /// Correlation, time and thread.
+    pub launches: Vec<(i64, Nanos, i64)>,
+    /// By thread.
+    pub annotations: Vec<(i64, Described)>,
+    pub steps: Vec<StepSpan>,
+}
+
+#[derive(Default)]
+pub struct Collector {
+    pub ranks: Vec<Events>,
+    pub descriptions: HashSet<Arc<Description>>,
+    pub header: Header,
+    framing: Framing,
+    pub damage: DamageLog,
+}
+
+pub fn intern(known: &mut HashSet<Arc<Description>>, description: Description) -> Arc<Description> {
+    known.get(&description).cloned().unwrap_or_else(|| {
+        let shared = Arc::new(description);
+        known.insert(Arc::clone(&shared));
+        shared
+    })
+}
+
+impl Collector {
+    fn take(&mut self, decoded: &mut Decoded, selection: &Selection) {
+        self.header.merge(std::mem::take(&mut decoded.header));
+        for (offset, sign) in &decoded.signs {
+            match *sign {
+                Sign::Event => drop(self.framing.event(&mut self.damage)),
+                Sign::Mark(mark) => self.framing.mark(mark, *offset, &mut self.damage),
+                Sign::Damage(kind) => self.damage.note(kind, *offset),
+            }
+        }
+        for (index, time) in decoded.ranges.drain(..).enumerate().filter_map(|(index, time)| Some((index, time?))) {
+            let range = slot(&mut self.ranks, index).range.get_or_insert(time);
+            *range = (range.0.min(time.0), range.1.max(time.1));
+        }
+        for (index, time, item) in decoded.items.drain(..) {
+            let events = slot(&mut self.ranks, index as usize);
+            let mut described = |description: Box<Description>, sequence| Described {
+                time,
+                description: intern(&mut self.descriptions, *description),
+                sequence,
+            };
+            match item {
+                Item::Compute { correlation } => {
+                    events.compute.push(time);
+                    events.compute_correlations.extend(selection.steps.map(|_| correlation));
+                }
+                Item::Collective { description, correlation, sequence } => {
+                    events.collectives.push((described(description, sequence), correlation));
+                }
+                Item::Launch { correlation, thread } => events.launches.push((correlation, time.0, thread)),
+                Item::Annotation { description, thread, sequence } => {
+                    events.annotations.push((thread, described(description, sequence)));
+                }
+                Item::Step(number) => events.steps.push(StepSpan { number, start: time.0, end: time.1 }),
+            }
+        }
+    }
+}
+
+pub fn collect(source: &Source, settings: &Settings, threads: usize) -> Result<Collector> {
+    let starts_merged = memmem::find(&source.head(4096)?, format!("\"{MERGED_KEY}\"").as_bytes()).is_some();
+    let collector = one_pass(source, settings, threads, starts_merged)?;
+    let refuse = |reason: &str| Err(Error::unusable(&source.name, reason));
+    match collector.header {
+        Header { traces: 2.., .. } => refuse(
+            "several PyTorch profiler traces are joined here, and would be taken for one rank. Give them as separate \
+             files, or their folder.",
+        ),
+        Header { is_merged: true, .. } if !starts_merged && source.can_reread() => {
+            one_pass(source, settings, threads, true)
+        }
+        Header { is_merged: true, .. } if !starts_merged => {
+            refuse("this slice merges ranks, and says so too late for a pipe. Save it to a file.")
+        }
+        _ => Ok(collector),
+    }
+}
+
+fn one_pass(source: &Source, settings: &Settings, threads: usize, is_merged: bool) -> Result<Collector> {
+    let (mut chunks, collector) = (settings.chunks(source)?, InOrder::new(Collector::default()));
+    let take = |_: &mut Decoder, decoded: &mut Decoded, turn: &Turn| {
+        let taken = collector.enter(turn, |collector| collector.take(decoded, &settings.selection));
+        taken.map_or(Step::TooEarly, |()| Step::Done)
+    };
+    pipeline::run(&mut chunks, threads, || Decoder::new(settings, is_merged), Decoder::decode, take)
+        .map_err(|error| Error::read(&source.name, error))?;
+
+    let mut collector = collector.into_inner();
+    if chunks.archive_was_cut() {
+        collector.damage.note(Damage::TruncatedArchive, chunks.bytes_read());
+    }
+    if collector.header.traces > 0 && collector.framing.ends_silently_open() {
+        collector.damage.note(Damage::CutTail, chunks.bytes_read());
+    }
+    Ok(collector)
+}
