@@ -61,7 +61,8 @@ fn one_pass(job: &Job, settings: &Settings, wanted: Wanted) -> Result<Profile> {
     let gathered = timeline.gathered.into_iter().reduce(Gathered::merged).unwrap_or_default();
     let outline = timeline.outline;
     let range = gathered.extent.range.filter(|_| gathered.extent.any_selected);
-    let range = range.or((wanted.empty_window && gathered.extent.range.is_none()).then_some((0, 0)));
+    let window = (selection.window.from.min(outline.length), selection.window.to.min(outline.length));
+    let range = range.or((wanted.empty_window && gathered.extent.range.is_none()).then_some(window));
     let range = range.ok_or_else(|| nothing_selected(job, outline.length))?;
     Ok(Profile {
         names: timeline.names,
