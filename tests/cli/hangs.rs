@@ -242,7 +242,8 @@ fn a_log_that_was_cut_in_its_archive_blames_no_silent_rank() {
     std::io::Write::write_all(&mut packer, (0..4).map(line).collect::<String>().as_bytes()).unwrap();
     let packed = packer.finish().unwrap();
     let status = answer_on(&packed[..packed.len() - 30], &["status", "-", "--world-size", "4"]);
-    assert_eq!((&status["culprits"], &status["warnings"][0]["code"]), (&json!([]), &json!("truncated_archive")));
+    assert_eq!(status["culprits"], json!([]));
+    assert_eq!(column(&status["warnings"], "code"), json!(["truncated_archive", "missing_ranks"]));
 }
 
 #[test]

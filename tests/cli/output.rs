@@ -37,7 +37,11 @@ fn threads_and_pipes_change_no_byte() {
     let (folder, text) = (Folder::new(), text.text);
     let path = folder.with("timeline.json", &text);
     for command in QUESTIONS.into_iter().chain(["export", "slice"]) {
-        let format: &[&str] = if matches!(command, "export" | "slice") { &[] } else { &["--format", "json"] };
+        let format: &[&str] = match command {
+            "slice" => &[],
+            "export" => &["--format", "jsonl"],
+            _ => &["--format", "json"],
+        };
         let from_file = stdout(run(&[&[command, &path, "--threads", "1"], format].concat()));
         assert!(from_file == stdout(run_on(&text, &[&[command, "-", "--threads", "5"], format].concat())), "{command}");
     }

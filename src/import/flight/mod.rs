@@ -105,6 +105,8 @@ mod tests {
     #[test]
     fn the_rank_is_the_number_that_tells_the_files_apart() {
         assert_eq!(ranks_in_names(&["run7/dump_node7_3", "trace", "t_1798191246"]), [Some(3), None, None]);
+        let names = ["run7/nccl_trace_rank_12", "rank_2.json.gz", "rank5_host12.pkl"];
+        assert_eq!(ranks_in_names(&names), [Some(12), Some(2), Some(5)]);
         assert_eq!(ranks_in_names(&["rank_0_4711.json", "rank_1_4712.json.gz"]), [Some(0), Some(1)]);
         assert_eq!(ranks_in_names(&["trace_rank_99_0", "trace_rank_99_1"]), [Some(0), Some(1)]);
     }
