@@ -139,10 +139,10 @@ impl Stall {
     fn add_ticks(&mut self, slab: &Slab, negotiation: &Negotiation) {
         if !self.is_of_world(negotiation) {
             self.has_process_sets = true;
-            return;
-        }
-        for arrival in slab.arrivals_of(negotiation).iter().filter(|_| negotiation.span.selected()) {
-            Marker::advance(slot(&mut self.last_ticks, arrival.rank as usize), 1, &negotiation.span, arrival.time);
+        } else if negotiation.span.selected() {
+            for arrival in slab.arrivals_of(negotiation) {
+                Marker::advance(slot(&mut self.last_ticks, arrival.rank as usize), 1, &negotiation.span, arrival.time);
+            }
         }
     }
 

@@ -99,8 +99,8 @@ pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> 
     let unproven = unproven.map(|found| found.0).collect();
 
     let level = named.iter().map(|(_, rank)| clearest(rank).1).min().unwrap_or(lowest);
-    let early =
-        early_minority(lateness, is_clear).filter(|_| named.is_empty() && waiting >= span / 100).unwrap_or_default();
+    let may_be_majority = named.is_empty() && waiting >= span / 100;
+    let early = if may_be_majority { early_minority(lateness, is_clear) } else { Vec::new() };
     let stragglers: Vec<Rank> = match early.len() {
         0 | 1 => named.iter().map(|named| named.0).collect(),
         _ => numbered()
@@ -137,17 +137,17 @@ pub fn judge(lateness: &Lateness, resolution: Option<Nanos>, all_waits: u64) -> 
 
 /// A late majority is the median, and shows only in the others: those are early in nearly every
 /// wait, and the rest in nearly none.
-fn early_minority(lateness: &Lateness, is_clear: impl Fn(f64) -> bool) -> Option<Vec<Rank>> {
+fn early_minority(lateness: &Lateness, is_clear: impl Fn(f64) -> bool) -> Vec<Rank> {
     let mut early = Vec::new();
     for (number, rank) in (0..).zip(&lateness.ranks).filter(|(_, rank)| rank.waits > 0) {
         match rank.early.late * 4 {
-            _ if rank.waits < lateness.lengths.count() => return None,
+            _ if rank.waits < lateness.lengths.count() => return Vec::new(),
             often if often >= rank.early.contested * 3 && is_clear(chance_of(&rank.early)) => early.push(number),
             seldom if seldom <= rank.early.contested => {}
-            _ => return None,
+            _ => return Vec::new(),
         }
     }
-    Some(early)
+    early
 }
 
 impl Judgement {

@@ -51,7 +51,10 @@ impl Job {
         let mut failures = BTreeMap::new();
         for (source, format) in sources.into_iter().zip(formats) {
             let format = match format {
-                Err(error) if !alone => failures.insert(source.name.clone(), error).and(None),
+                Err(error) if !alone => {
+                    failures.insert(source.name.clone(), error);
+                    None
+                }
                 format => format?,
             };
             by_format.entry(format).or_default().push(source);

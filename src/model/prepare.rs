@@ -14,7 +14,9 @@ impl Slab {
         for negotiation in &mut self.negotiations {
             negotiation.span.in_window = window.holds(negotiation.span.start);
         }
-        self.lift_orphans();
+        if self.may_have_void_phases {
+            self.lift_orphans();
+        }
         self.rebuild_calls(window);
         self.divide_shares();
         self.join_phases();
@@ -25,7 +27,7 @@ impl Slab {
 
     /// What a phase that lost its end seemed to hold came after it.
     fn lift_orphans(&mut self) {
-        for index in 0..if self.may_have_void_phases { self.phases.len() } else { 0 } {
+        for index in 0..self.phases.len() {
             if self.phases.get(self.phases[index].parent as usize).is_some_and(|parent| parent.state == State::Void) {
                 self.phases[index].parent = NONE;
             }

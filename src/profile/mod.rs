@@ -91,7 +91,7 @@ impl Profile {
     pub fn recorded_ranks(&self) -> usize {
         match &self.origin {
             Origin::Horovod(_) => 1,
-            Origin::Pytorch(figures) => figures.ranks.iter().filter(|rank| rank.communication.is_some()).count().max(1),
+            Origin::Pytorch(figures) => pytorch::recorded(&figures.ranks),
         }
     }
 

@@ -50,6 +50,11 @@ pub struct Figures {
     pub unmatched_calls: u64,
 }
 
+/// How many ranks know their communication time; at least one, to divide by.
+pub fn recorded(ranks: &[RankFigures]) -> usize {
+    ranks.iter().filter(|rank| rank.communication.is_some()).count().max(1)
+}
+
 /// Reads a job, and refuses a selection that leaves nothing.
 pub fn read(job: &mut Job, settings: &Settings) -> Result<JobTrace> {
     if !settings.selection.window.is_whole() {
@@ -146,7 +151,7 @@ pub fn load(job: &mut Job, settings: &Settings, wanted: Wanted) -> Result<Profil
         });
     }
     // A wall time is one rank's, so the job's is their mean.
-    let recorded = ranks.iter().filter(|rank| rank.communication.is_some()).count().max(1) as Nanos;
+    let recorded = recorded(&ranks) as Nanos;
     let timers = gathered.totals.ops.iter_mut().map(|op| &mut op.timer).chain(&mut gathered.totals.phases);
     timers.chain(gathered.tree.nodes.iter_mut().map(|node| &mut node.timer)).for_each(|timer| timer.wall /= recorded);
     gathered.waits = waits::of(&trace, wanted, &mut names);

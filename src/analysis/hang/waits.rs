@@ -45,12 +45,13 @@ impl Waits {
                 waits.add_exchange(rank, work, groups.other_side(rank, work), absence_tells);
             } else if seen[group].len() < MOST_MEETINGS && seen[group].insert(work.number) {
                 let (meeting, own) = (groups.meeting(group, work), link(rank, work));
+                if meeting.inside.is_empty() {
+                    continue;
+                }
                 if meeting.was_left_behind(work) {
                     waits.stuck_alone.extend(meeting.inside.iter().map(|&rank| (rank, own.clone())));
                 }
-                for (awaited, reason, charge) in
-                    meeting.awaited(absence_tells).into_iter().filter(|_| !meeting.inside.is_empty())
-                {
+                for (awaited, reason, charge) in meeting.awaited(absence_tells) {
                     waits.chain.push(Link {
                         waiters: meeting.inside.clone(),
                         awaited: awaited.to_vec(),

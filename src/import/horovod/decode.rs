@@ -1,7 +1,5 @@
 //! Turns a chunk into events, by the fast path where it applies and the general one elsewhere.
 
-use std::mem;
-
 use memchr::memchr;
 
 use super::event::{self, Decoded, Event, Kind, UNKNOWN, UNTIMED};
@@ -22,7 +20,6 @@ pub struct Decoder {
     journal: Journal,
     /// The end of a chunk, with room for the fast path's window.
     padded: Vec<u8>,
-    decoded: Decoded,
 }
 
 /// What the general path makes of an object.
@@ -35,49 +32,48 @@ struct Reading {
 impl Decoder {
     pub fn new(fast_path: bool, journal: Journal) -> Self {
         let matcher = fast_path.then(Matcher::new);
-        Self { matcher, parser: Parser::default(), journal, padded: Vec::new(), decoded: Decoded::default() }
+        Self { matcher, parser: Parser::default(), journal, padded: Vec::new() }
     }
 
-    pub fn decode(&mut self, chunk: &Chunk, into: &mut Decoded) {
+    pub fn decode(&mut self, chunk: &Chunk, decoded: &mut Decoded) {
         let text = chunk.text();
-        self.decoded = mem::take(into);
-        self.decoded.events.clear();
-        self.decoded.texts.clear();
+        decoded.events.clear();
+        decoded.texts.clear();
         let mut at = 0;
         loop {
-            at = self.run_fast(text, at, chunk.offset);
+            at = self.run_fast(text, at, chunk.offset, decoded);
             if at >= text.len() {
-                return *into = mem::take(&mut self.decoded);
+                return;
             }
             let end = boundary::next_start(text, at);
             let (segment, offset) = (&text[at..end], chunk.offset + at as u64);
-            let used = self.metadata_line(segment, offset).unwrap_or(0);
-            self.general(&segment[used..], offset + used as u64, chunk.is_last && end == text.len());
+            let used = Self::metadata_line(segment, offset, decoded).unwrap_or(0);
+            self.general(&segment[used..], offset + used as u64, chunk.is_last && end == text.len(), decoded);
             at = end;
         }
     }
 
-    fn run_fast(&mut self, text: &[u8], at: usize, offset: u64) -> usize {
+    fn run_fast(&mut self, text: &[u8], at: usize, offset: u64, decoded: &mut Decoded) -> usize {
         let Some(matcher) = &mut self.matcher else { return at };
-        let first = self.decoded.events.len();
-        let mut at = matcher.run(text, at, offset, &mut self.decoded.events);
+        let first = decoded.events.len();
+        let mut at = matcher.run(text, at, offset, &mut decoded.events);
         if text.len() - at < WINDOW {
             self.padded.clear();
             self.padded.extend_from_slice(&text[at..]);
             self.padded.resize(2 * WINDOW, 0);
-            at += matcher.run(&self.padded, 0, offset + at as u64, &mut self.decoded.events);
+            at += matcher.run(&self.padded, 0, offset + at as u64, &mut decoded.events);
         }
         if self.journal == Journal::Keep {
-            for event in self.decoded.events[first..].iter().filter(|event| event.kind == Kind::EndWithArgs) {
+            for event in decoded.events[first..].iter().filter(|event| event.kind == Kind::EndWithArgs) {
                 let args = Fields::unparsed(&text[(event.offset - offset) as usize..]).object("args");
-                self.decoded.texts.push(args.as_ref().map(args_json).unwrap_or_default());
+                decoded.texts.push(args.as_ref().map(args_json).unwrap_or_default());
             }
         }
         at
     }
 
     /// Horovod does not escape names, so one ends only at the `"}}` that ends its line.
-    fn metadata_line(&mut self, segment: &[u8], offset: u64) -> Option<usize> {
+    fn metadata_line(segment: &[u8], offset: u64, decoded: &mut Decoded) -> Option<usize> {
         let line = &segment[..memchr(b'\n', segment).unwrap_or(segment.len())];
         let line = &line[..line.iter().rposition(|byte| !b" \r\t,]".contains(byte))? + 1];
         let (kind, rest) = match line.strip_prefix(br#"{"name": "process_name", "ph": "M", "pid": "#) {
@@ -88,7 +84,7 @@ impl Decoder {
         let pid = str::from_utf8(digits).ok()?.parse().ok()?;
         if kind == Kind::Other {
             let index = rest.strip_prefix(br#", "args": {"sort_index": "#)?.strip_suffix(b"}}")?;
-            (index == digits).then(|| self.decoded.events.push(Event::untimed(kind, offset)))?;
+            (index == digits).then(|| decoded.events.push(Event::untimed(kind, offset)))?;
             return Some(line.len());
         }
         let name = rest.strip_prefix(br#", "args": {"name": ""#)?.strip_suffix(b"\"}}")?;
@@ -98,14 +94,14 @@ impl Decoder {
         }
         let damage = [(!plain, Damage::UnescapedName), (str::from_utf8(name).is_err(), Damage::InvalidUtf8)];
         let damage = damage.into_iter().filter(|found| found.0);
-        self.decoded.events.extend(damage.map(|found| Event::untimed(Kind::Damage(found.1), offset)));
-        self.decoded.events.push(Event { pid, ..Event::untimed(kind, offset) });
-        self.decoded.texts.push(members::readable(name).into_owned());
+        decoded.events.extend(damage.map(|found| Event::untimed(Kind::Damage(found.1), offset)));
+        decoded.events.push(Event { pid, ..Event::untimed(kind, offset) });
+        decoded.texts.push(members::readable(name).into_owned());
         Some(line.len())
     }
 
-    fn general(&mut self, segment: &[u8], offset: u64, ends_file: bool) {
-        let Self { parser, decoded, journal, .. } = self;
+    fn general(&mut self, segment: &[u8], offset: u64, ends_file: bool, decoded: &mut Decoded) {
+        let Self { parser, journal, .. } = self;
         framing::take_apart(segment, ends_file, |at, piece| {
             let offset = offset + at as u64;
             let mut push = |kind| decoded.events.push(Event::untimed(kind, offset));

@@ -1,6 +1,5 @@
 //! Picks the few events that matter out of a chunk. The rest are looked at only up to their `args`.
 
-use std::mem;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
@@ -69,55 +68,46 @@ pub struct Decoder<'a> {
     is_merged: bool,
     parser: Parser,
     kernel_names: HashMap<Box<[u8]>, bool>,
-    decoded: Decoded,
 }
 
 impl<'a> Decoder<'a> {
     pub fn new(settings: &'a Settings, is_merged: bool) -> Self {
-        Self {
-            settings,
-            is_merged,
-            parser: Parser::default(),
-            kernel_names: HashMap::default(),
-            decoded: Decoded::default(),
-        }
+        Self { settings, is_merged, parser: Parser::default(), kernel_names: HashMap::default() }
     }
 
-    pub fn decode(&mut self, chunk: &Chunk, into: &mut Decoded) {
-        self.decoded = mem::take(into);
+    pub fn decode(&mut self, chunk: &Chunk, decoded: &mut Decoded) {
         let (text, mut at) = (chunk.text(), 0);
-        self.decoded.signs.clear();
+        decoded.signs.clear();
         while at < text.len() {
             let end = boundary::next_start(text, at);
             let (segment, offset) = (&text[at..end], chunk.offset + at as u64);
             at = end;
-            if self.settings.fast_path && offset > 0 && self.take_plain(segment, offset) {
+            if self.settings.fast_path && offset > 0 && self.take_plain(segment, offset, decoded) {
                 continue;
             }
-            self.decoded.header.read(segment);
+            decoded.header.read(segment);
             framing::take_apart(segment, chunk.is_last && end == text.len(), |at, piece| match piece {
-                Piece::Object(object) => self.take(&Head::of(object, true), object, offset + at as u64),
-                Piece::Mark(mark) => self.decoded.signs.push((offset + at as u64, Sign::Mark(mark))),
+                Piece::Object(object) => self.take(&Head::of(object, true), object, offset + at as u64, decoded),
+                Piece::Mark(mark) => decoded.signs.push((offset + at as u64, Sign::Mark(mark))),
             });
         }
-        *into = mem::take(&mut self.decoded);
     }
 
     /// Takes a segment that is plainly one event, without walking its members.
     #[inline]
-    fn take_plain(&mut self, segment: &[u8], offset: u64) -> bool {
+    fn take_plain(&mut self, segment: &[u8], offset: u64, decoded: &mut Decoded) -> bool {
         let Some(object) = framing::sole_object(segment) else { return false };
         let head = Head::of(object, true);
         let is_whole = !matches!(head.phase, b"" | b"X") || head.phase == b"X" && !head.duration.is_empty();
         if is_whole {
-            self.take(&head, object, offset);
+            self.take(&head, object, offset, decoded);
         }
         is_whole
     }
 
     #[inline]
-    fn take(&mut self, head: &Head, object: &[u8], offset: u64) {
-        let signs = &mut self.decoded.signs;
+    fn take(&mut self, head: &Head, object: &[u8], offset: u64, decoded: &mut Decoded) {
+        let signs = &mut decoded.signs;
         if head.phase.is_empty() {
             return signs.push((offset, Sign::Mark(Mark::Foreign)));
         }
@@ -134,22 +124,22 @@ impl<'a> Decoder<'a> {
         };
         let index = || number::integer(head.pid).map_or(0, |pid| (pid / PIDS_PER_RANK).clamp(0, u16::MAX.into()));
         let slot = if self.is_merged { index() as u32 } else { 0 };
-        let range = crate::stats::slot(&mut self.decoded.ranges, slot as usize).get_or_insert(time);
+        let range = crate::stats::slot(&mut decoded.ranges, slot as usize).get_or_insert(time);
         *range = (range.0.min(time.0), range.1.max(time.1));
-        if let Some(item) = self.item(head, object, offset) {
-            self.decoded.items.push((slot, time, item));
+        if let Some(item) = self.item(head, object, offset, decoded) {
+            decoded.items.push((slot, time, item));
         }
     }
 
     #[inline]
-    fn item(&mut self, head: &Head, object: &[u8], offset: u64) -> Option<Item> {
+    fn item(&mut self, head: &Head, object: &[u8], offset: u64, decoded: &mut Decoded) -> Option<Item> {
         let correlation = || correlation(object);
         let thread = || number::integer(head.tid).unwrap_or(0);
         if head.is("kernel") {
             if !self.is_collective(head.name) {
                 return Some(Item::Compute { correlation: self.settings.selection.steps.and_then(|_| correlation()) });
             }
-            return self.parse(object, offset, |name, args| {
+            return self.parse(object, offset, decoded, |name, args| {
                 let description = Box::new(Description::of_kernel(name, args));
                 Some(Item::Collective { description, correlation: correlation(), sequence: sequence(args) })
             });
@@ -161,13 +151,13 @@ impl<'a> Decoder<'a> {
         match head.name {
             [b'P', ..] => head.step_number().map(Item::Step),
             [b'g', b'l', b'o', b'o', b':', ..] if !head.is("gpu_user_annotation") => {
-                self.parse(object, offset, |name, args| {
+                self.parse(object, offset, decoded, |name, args| {
                     let description = Box::new(Description::of_annotation(name, args));
                     Some(Item::Collective { description, correlation: None, sequence: None })
                 })
             }
             [b'n', b'c', b'c', b'l', b':', ..] | b"record_param_comms" if !head.is("gpu_user_annotation") => self
-                .parse(object, offset, |name, args| {
+                .parse(object, offset, decoded, |name, args| {
                     let description = match name {
                         "record_param_comms" => Description::of_arguments(args?)?,
                         _ => Description::of_annotation(name, args),
@@ -180,7 +170,7 @@ impl<'a> Decoder<'a> {
                 }),
             // Without its category it cannot be counted, and must not vanish in silence.
             name if name.starts_with(b"ncclDevKernel") || name.starts_with(b"ncclKernel") => {
-                self.decoded.signs.push((offset, Sign::Damage(Damage::TornEvent)));
+                decoded.signs.push((offset, Sign::Damage(Damage::TornEvent)));
                 None
             }
             _ => None,
@@ -191,11 +181,12 @@ impl<'a> Decoder<'a> {
         &mut self,
         object: &[u8],
         offset: u64,
+        decoded: &mut Decoded,
         read: impl FnOnce(&str, Option<&Fields>) -> Option<Item>,
     ) -> Option<Item> {
         let read = |fields: Fields| read(&fields.text("name").unwrap_or_default(), fields.object("args").as_ref());
         let (item, damage) = self.parser.parse(object, read);
-        self.decoded.signs.extend(damage.map(|damage| (offset, Sign::Damage(damage))));
+        decoded.signs.extend(damage.map(|damage| (offset, Sign::Damage(damage))));
         item
     }
 
