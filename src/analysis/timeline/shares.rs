@@ -36,9 +36,9 @@ impl CallSplits {
     /// The parts add up to the operation's share exactly.
     pub fn share_of(&self, slab: &Slab, operation: &Operation) -> Split {
         let call = operation.call as usize;
-        match slab.calls.get(call).zip(self.splits.get(call)) {
-            Some((call, split)) => scaled(split, call, operation.share),
-            None => Split::default(),
+        match (slab.calls.get(call), self.splits.get(call)) {
+            (Some(call), Some(split)) => scaled(split, call, operation.share),
+            _ => Split::default(),
         }
     }
 }

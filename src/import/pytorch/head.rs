@@ -2,6 +2,7 @@
 
 use memchr::memchr2;
 
+use crate::chrome::literal::Literal;
 use crate::chrome::members::{self, Members};
 use crate::chrome::number;
 
@@ -26,14 +27,14 @@ impl<'a> Head<'a> {
 
     #[inline]
     fn as_the_profiler_writes(object: &'a [u8], spans_only: bool) -> Option<Self> {
-        let mut rest = Rest(object.strip_prefix(b"{")?);
+        let mut rest = Rest(object.after(b"{")?);
         rest.key(br#""ph": ""#)?;
         let (phase, after) = rest.0.split_at_checked(1)?;
         if phase != b"X" {
-            let is_flow = matches!(phase, b"s" | b"f") && after.starts_with(br#"", "id":"#);
+            let is_flow = matches!(phase, b"s" | b"f") && after.opens_with(br#"", "id":"#);
             return (spans_only && is_flow).then(|| Self { phase, ..Self::default() });
         }
-        rest = Rest(after.strip_prefix(b"\",")?);
+        rest = Rest(after.after(b"\",")?);
         let (category, name) = (rest.text(br#""cat": ""#)?, rest.text(br#""name": ""#)?);
         let (pid, tid) = (rest.number(br#""pid": "#)?, rest.number(br#""tid": "#)?);
         let (time, duration) = (rest.number(br#""ts": "#)?, rest.number(br#""dur": "#)?);
@@ -62,16 +63,19 @@ impl<'a> Head<'a> {
         head
     }
 
+    #[inline(always)]
     pub fn is(&self, category: &str) -> bool {
         self.category.trim_ascii().eq_ignore_ascii_case(category.as_bytes())
     }
 
+    #[inline]
     pub fn is_runtime_call(&self) -> bool {
         self.is("cuda_runtime") || self.is("cuda_driver") || self.is("runtime")
     }
 
+    #[inline]
     pub fn step_number(&self) -> Option<u64> {
-        let number = self.name.strip_prefix(b"ProfilerStep#").filter(|_| !self.is("gpu_user_annotation"))?;
+        let number = self.name.after(b"ProfilerStep#").filter(|_| !self.is("gpu_user_annotation"))?;
         u64::try_from(number::integer(number)?).ok()
     }
 }
@@ -82,8 +86,8 @@ struct Rest<'a>(&'a [u8]);
 impl<'a> Rest<'a> {
     #[inline(always)]
     fn key<const N: usize>(&mut self, key: &[u8; N]) -> Option<()> {
-        let text = self.0.strip_prefix(b"\n    ").or(self.0.strip_prefix(b" ")).unwrap_or(self.0);
-        self.0 = text.strip_prefix(key).or_else(|| text.trim_ascii_start().strip_prefix(key))?;
+        let text = self.0.after(b"\n    ").or(self.0.after(b" ")).unwrap_or(self.0);
+        self.0 = text.after(key).or_else(|| text.trim_ascii_start().after(key))?;
         Some(())
     }
 
@@ -91,7 +95,7 @@ impl<'a> Rest<'a> {
     fn text<const N: usize>(&mut self, key: &[u8; N]) -> Option<&'a [u8]> {
         self.key(key)?;
         let (value, after) = self.0.split_at(memchr2(b'"', b'\\', self.0)?);
-        self.0 = after.strip_prefix(b"\",")?;
+        self.0 = after.after(b"\",")?;
         Some(value)
     }
 
@@ -103,7 +107,7 @@ impl<'a> Rest<'a> {
             length += 1 + number::count_digits(&self.0[length + 1..]);
         }
         let (value, after) = self.0.split_at(length);
-        self.0 = after.strip_prefix(b",")?;
+        self.0 = after.after(b",")?;
         Some(value)
     }
 }

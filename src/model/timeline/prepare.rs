@@ -180,7 +180,7 @@ impl Call {
     #[inline(always)]
     fn add(&mut self, member: &Operation) {
         self.end = self.end.max(member.span.end);
-        self.bytes = self.bytes.zip(member.bytes).map(|(sum, more)| sum.saturating_add(more));
+        self.bytes = self.bytes.and_then(|sum| Some(sum.saturating_add(member.bytes?)));
         self.operations += 1;
         self.counts |= member.span.counts();
     }

@@ -91,7 +91,8 @@ impl Lanes for Portable {
 
     #[inline(always)]
     fn outline(self, window: &Window) -> u64 {
-        let [first, second, third, fourth] = [8, 16, 24, 32].map(|at| word(window, at) & 0x1010_1010_1010_1010);
+        let bits = |at| word(window, at) & 0x1010_1010_1010_1010;
+        let (first, second, third, fourth) = (bits(8), bits(16), bits(24), bits(32));
         first | second << 1 | third << 2 | fourth << 3
     }
 

@@ -120,9 +120,8 @@ impl Table {
             let mut length = usize::from(template.length);
             if matches!(template.kind, Kind::EndWithArgs) {
                 let args = text[at + length..].first_chunk();
-                let Some(((bytes, args_length), event)) =
-                    args.and_then(|args| self.sizes.read(lanes, args)).zip(events.last_mut())
-                else {
+                let size = args.and_then(|args| self.sizes.read(lanes, args));
+                let (Some((bytes, args_length)), Some(event)) = (size, events.last_mut()) else {
                     events.pop();
                     break;
                 };

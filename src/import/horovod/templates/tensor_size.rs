@@ -34,7 +34,8 @@ impl Sizes {
         let (head, tail) = (bytes::<HALF>(args, 0), bytes::<HALF>(args, (length - HALF) as Position));
 
         // The dimensions are in the two words before the last few bytes.
-        let [first, second] = [13, 21].map(|at| tail[at..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word)));
+        let word = |at: usize| tail[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        let (first, second) = (word(13), word(21));
         let hash = (first.rotate_left(4) ^ second).wrapping_mul(super::MULTIPLIER);
         let known = &mut self.0[(hash >> (u64::BITS - SLOTS.ilog2())) as usize];
 

@@ -6,16 +6,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use crate::chrome::literal::Literal;
 use crate::chrome::number;
 use crate::model::ranks::Description;
 
-/// The keys whose numbers differ from one repeat to the next, each with its quotes.
-#[rustfmt::skip]
-const VARYING: [&[u8]; 10] = [
-    b"\"ts\"", b"\"dur\"", b"\"External id\"", b"\"correlation\"", b"\"Ev Idx\"", b"\"Record function id\"",
-    b"\"Sequence number\"", b"\"queued\"", b"\"Comms Id\"", SEQUENCE,
-];
-const SEQUENCE: &[u8] = b"\"Seq\"";
+const SEQUENCE: &[u8; 5] = b"\"Seq\"";
 const MOST_REMEMBERED: usize = 4096;
 const LONGEST_EVENT: usize = 4096;
 
@@ -47,12 +42,12 @@ impl Repeats {
         for colon in memchr::memchr_iter(b':', object) {
             let first = colon + 1 + usize::from(object.get(colon + 1) == Some(&b' '));
             let digits = number::count_digits(&object[first..]);
-            if digits == 0 || !VARYING.iter().any(|key| object[..colon].ends_with(key)) {
+            if digits == 0 || !ends_with_varying_key(&object[..colon]) {
                 continue;
             }
 
             let mut end = first + digits;
-            if object[..colon].ends_with(SEQUENCE) {
+            if object[..colon].closes_with(SEQUENCE) {
                 sequence = number::integer(&object[first..end]);
             } else if object.get(end) == Some(&b'.') {
                 end += 1 + number::count_digits(&object[end + 1..]);
@@ -71,4 +66,18 @@ impl Repeats {
             self.known.insert(self.pattern[..].into(), described.clone());
         }
     }
+}
+
+/// Whether the last key is one whose number differs from one repeat to the next.
+fn ends_with_varying_key(text: &[u8]) -> bool {
+    text.closes_with(br#""ts""#)
+        || text.closes_with(br#""dur""#)
+        || text.closes_with(br#""External id""#)
+        || text.closes_with(br#""correlation""#)
+        || text.closes_with(br#""Ev Idx""#)
+        || text.closes_with(br#""Record function id""#)
+        || text.closes_with(br#""Sequence number""#)
+        || text.closes_with(br#""queued""#)
+        || text.closes_with(br#""Comms Id""#)
+        || text.closes_with(SEQUENCE)
 }
