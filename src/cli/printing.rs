@@ -81,7 +81,8 @@ impl Printing {
                 if !names.contains(&name) {
                     return Err(Error::usage(format!("there is no table {name} here; there are {}", names.join(", "))));
                 }
-                csv::write(answer, name, self.top, self.csv.dialect(self.destination.extension().as_deref()), &mut out)
+                let dialect = self.csv.dialect(self.destination.extension().as_deref());
+                csv::write(answer, report, name, self.top, dialect, &mut out)
             }
             OutputFormat::Table => self.print_text(report, &mut out),
         };

@@ -113,7 +113,8 @@ impl Opened {
 impl Destination {
     /// Opened before the work, so that a bad path is reported at once.
     pub fn create<'a>(&self, given: &'a [PathBuf], found: impl Iterator<Item = &'a Path>) -> Result<Output> {
-        Output::create(self.output.as_deref(), given.iter().map(PathBuf::as_path).chain(found))
+        let inputs: Vec<&Path> = given.iter().map(PathBuf::as_path).chain(found).collect();
+        Output::create(self.output.as_deref(), &inputs)
     }
 
     pub fn extension(&self) -> Option<String> {

@@ -65,7 +65,7 @@ pub fn chrome_trace(bytes: &[u8]) {
         if let Shape::Timeline(_) = &profile.shape {
             printed(&status::answer(&mut job, &settings).expect(READ_ONCE));
             let split = profile.split().expect(ANALYSED);
-            assert_eq!(profile.tells().parts().into_iter().map(|part| split[part]).sum::<i64>(), profile.span);
+            assert_eq!(profile.tells().parts().map(|part| split[part]).sum::<i64>(), profile.span);
         }
         page::of_profile(&profile, "memory").expect(ANALYSED).to_string();
         sliced(&mut job, &settings);

@@ -26,8 +26,8 @@ pub fn busy_stretches(profile: &Profile) -> impl Iterator<Item = (Range<Nanos>, 
 
 pub fn figure(profile: &Profile, commands: &Invocation) -> Option<Figure> {
     let axis = TimeAxis::of(profile)?;
-    let mut parts = profile.tells().parts();
-    parts.retain(|&part| part != Part::Idle && busy_stretches(profile).any(|(_, split)| split[part] > 0));
+    let is_drawn = |&part: &Part| part != Part::Idle && busy_stretches(profile).any(|(_, split)| split[part] > 0);
+    let parts: Vec<Part> = profile.tells().parts().filter(is_drawn).collect();
 
     let mut plot = Plot::new("The split over time", 150.0);
     plot.rectangle("ground", Area::WHOLE, "");

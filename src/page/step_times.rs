@@ -27,8 +27,8 @@ pub fn figure(profile: &Profile, commands: &Invocation) -> Option<Figure> {
     let bins = &steps.bins.values;
     let typical = steps.durations.percentile(50)?;
     let top = top_of_scale(bins, typical)?;
-    let mut parts = profile.tells().parts();
-    parts.retain(|&part| bins.iter().any(|bin| bin.slowest.split[part] > 0));
+    let is_drawn = |&part: &Part| bins.iter().any(|bin| bin.slowest.split[part] > 0);
+    let parts: Vec<Part> = profile.tells().parts().filter(is_drawn).collect();
 
     let mut plot = Plot::new("Step times", 150.0);
     plot.titles("step", "");

@@ -22,12 +22,12 @@ impl Tells {
         Self { has_negotiations: false, names_tensors: false, steps_are_inferred: false, times_include_waiting: true };
 
     /// The parts of the split that it has.
-    pub fn parts(self) -> Vec<Part> {
-        if self.times_include_waiting {
-            vec![Part::Transfer, Part::Waiting, Part::Unattributed, Part::Idle]
-        } else {
-            Part::ALL.into_iter().filter(|&part| part != Part::Waiting).collect()
-        }
+    pub fn parts(self) -> impl Iterator<Item = Part> + Clone {
+        Part::ALL.into_iter().filter(move |part| match part {
+            Part::Transfer | Part::Unattributed | Part::Idle => true,
+            Part::Waiting => self.times_include_waiting,
+            _ => !self.times_include_waiting,
+        })
     }
 
     /// Where phases come from matching, what is in none is what could not be matched.
@@ -48,7 +48,7 @@ impl Tells {
 
     /// The parts that have any time, so that a narrow terminal drops the smallest.
     pub fn largest_first(self, split: &Split) -> Vec<Part> {
-        let mut parts: Vec<Part> = self.parts().into_iter().filter(|&part| split[part] > 0).collect();
+        let mut parts: Vec<Part> = self.parts().filter(|&part| split[part] > 0).collect();
         parts.sort_by_key(|&part| std::cmp::Reverse(split[part]));
         parts
     }

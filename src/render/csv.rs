@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::words::escape_controls;
 use crate::model::warning::Warning;
-use crate::report::record::{self, Member};
-use crate::report::{Answer, Report, Value};
+use crate::report::record::{self, Member, Record};
+use crate::report::{Answer, Report, Table, Value};
 use crate::typed::Finding;
 
 #[derive(Clone, Copy)]
@@ -46,16 +47,29 @@ impl<W: Write> Rows<W> {
             self.push(value.borrow());
             self.writer.write_field(&self.cell).map_err(plain)?;
         }
-        self.writer.write_record(None::<&[u8]>).map_err(plain)
+        self.end_row()
     }
 
     /// A row of a typed result, whose numbers are already written as programs get them.
-    fn write_record(&mut self, members: &[Member]) -> io::Result<()> {
+    fn write_record(&mut self, record: &dyn Record) -> io::Result<()> {
+        record.visit(&mut |field| self.write_json(field.json).map_err(serde_json::Error::io))?;
+        self.end_row()
+    }
+
+    fn write_members(&mut self, members: &[Member]) -> io::Result<()> {
         for member in members {
-            self.cell.clear();
-            self.push_json(member.json.as_ref().map_or("null", |json| json.get()))?;
-            self.writer.write_field(&self.cell).map_err(plain)?;
+            self.write_json(member.json.as_deref().map(RawValue::get))?;
         }
+        self.end_row()
+    }
+
+    fn write_json(&mut self, json: Option<&str>) -> io::Result<()> {
+        self.cell.clear();
+        self.push_json(json.unwrap_or("null"))?;
+        self.writer.write_field(&self.cell).map_err(plain)
+    }
+
+    fn end_row(&mut self) -> io::Result<()> {
         self.writer.write_record(None::<&[u8]>).map_err(plain)
     }
 
@@ -114,31 +128,36 @@ pub fn table_names(report: &Report) -> Vec<&'static str> {
 /// Writes one of the tables that `table_names` lists.
 pub fn write(
     answer: &impl Answer,
+    report: &Report,
     name: &str,
     top: Option<usize>,
     dialect: Dialect,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let report = answer.report();
     let top = top.unwrap_or(0);
     if let Some(table) = report.table_named(name) {
-        let mut rows = Rows::new(out, dialect, keys(&table.blank_record()?))?;
-        for index in table.pick(top) {
-            rows.write_record(&table.record(index)?)?;
-        }
-        return rows.finish();
+        return write_table(table, top, dialect, out);
     }
 
     match name {
         "findings" => write_notes(Rows::new(out, dialect, Finding::KEYS.into_iter())?, &report.notes.findings, top),
         "warnings" => write_notes(Rows::new(out, dialect, Warning::KEYS.into_iter())?, &report.notes.warnings, top),
-        _ => {
-            let summary = record::summary_row(answer)?;
-            let mut rows = Rows::new(out, dialect, keys(&summary))?;
-            rows.write_record(&summary)?;
-            rows.finish()
-        }
+        _ => write_summary(&record::summary_row(answer)?, dialect, out),
     }
+}
+
+fn write_table(table: &Table, top: usize, dialect: Dialect, out: &mut dyn Write) -> io::Result<()> {
+    let mut rows = Rows::new(out, dialect, keys(&table.blank_record()?))?;
+    for index in table.pick(top) {
+        rows.write_record(&table.row(index))?;
+    }
+    rows.finish()
+}
+
+fn write_summary(summary: &[Member], dialect: Dialect, out: &mut dyn Write) -> io::Result<()> {
+    let mut rows = Rows::new(out, dialect, keys(summary))?;
+    rows.write_members(summary)?;
+    rows.finish()
 }
 
 fn keys(members: &[Member]) -> impl Iterator<Item = &str> {
@@ -147,7 +166,7 @@ fn keys(members: &[Member]) -> impl Iterator<Item = &str> {
 
 fn write_notes(mut rows: Rows<&mut dyn Write>, notes: &[impl Serialize], top: usize) -> io::Result<()> {
     for note in notes.iter().take(if top == 0 { notes.len() } else { top }) {
-        rows.write_record(&record::members(note)?)?;
+        rows.write_record(note)?;
     }
     rows.finish()
 }

@@ -40,7 +40,7 @@ impl Serialize for Cut<'_> {
             let rows: Vec<Row> = table.pick(self.top).into_iter().map(|index| Row { table, index }).collect();
             object.serialize_entry(key, &rows)?;
             if rows.len() < table.rows {
-                left_out.insert(key.to_string(), (table.rows - rows.len()).into());
+                left_out.insert(key.clone(), (table.rows - rows.len()).into());
             }
         }
 

@@ -10,7 +10,8 @@ const BAR_WIDTH: f64 = 20.0;
 
 /// Control and direction characters as escapes, so that a name cannot act on a terminal.
 pub fn escape_controls(text: &str) -> Cow<'_, str> {
-    if !text.contains(acts_on_terminal) {
+    let is_printable_ascii = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_printable_ascii || !text.contains(acts_on_terminal) {
         return text.into();
     }
 

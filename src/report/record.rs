@@ -1,16 +1,14 @@
 //! Takes a result or a row apart into its members, in order, for CSV and for JSON with cut tables.
 
-use std::borrow::Cow;
-
 use serde::ser::{Error as _, Impossible, Serialize, SerializeMap, SerializeStruct, Serializer};
 use serde_json::Error;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 
 use super::Answer;
 use crate::typed::Rows;
 
 pub struct Member {
-    pub key: Cow<'static, str>,
+    pub key: String,
     /// Its value as JSON. Nothing for `Rows`, which are not made until they are printed.
     pub json: Option<Box<RawValue>>,
     /// The name of the field's type, which tells a column's type even where the value is null.
@@ -20,20 +18,56 @@ pub struct Member {
     inner: Option<Vec<Member>>,
 }
 
-pub fn members(record: &impl Serialize) -> Result<Vec<Member>, Error> {
-    match record.serialize(Inspector::Members)? {
-        Shape::Record(members) => Ok(members),
-        _ => Err(Error::custom("a result or a row must be a struct")),
+/// A member while it is visited. It owns nothing, since a CSV may have millions.
+pub struct Field<'a> {
+    key: &'a str,
+    pub json: Option<&'a str>,
+    rust_type: &'static str,
+    inner: &'a dyn Record,
+}
+
+pub type Visitor<'a> = &'a mut dyn FnMut(Field) -> Result<(), Error>;
+
+/// A result or a row.
+pub trait Record {
+    fn visit(&self, visitor: Visitor) -> Result<(), Error>;
+}
+
+impl<T: Serialize> Record for T {
+    fn visit(&self, visitor: Visitor) -> Result<(), Error> {
+        match self.serialize(Inspector(Some(visitor)))? {
+            Shape::Record => Ok(()),
+            Shape::Table | Shape::Plain => Err(Error::custom("a result or a row must be a struct")),
+        }
     }
+}
+
+pub fn members(record: &dyn Record) -> Result<Vec<Member>, Error> {
+    let mut found = Vec::new();
+    record.visit(&mut |field| {
+        let is_object = field.json.is_some_and(|json| json.starts_with('{'));
+        found.push(Member {
+            key: field.key.to_owned(),
+            json: field.json.map(|json| RawValue::from_string(json.to_owned())).transpose()?,
+            rust_type: field.rust_type,
+            inner: is_object.then(|| members(field.inner)).transpose()?,
+        });
+        Ok(())
+    })?;
+    Ok(found)
 }
 
 /// A result's plain fields as one row, so that many jobs' rows can be stacked.
 pub fn summary_row<A: Answer>(answer: &A) -> Result<Vec<Member>, Error> {
+    Ok(flattened(members(answer)?, A::NESTED))
+}
+
+fn flattened(members: Vec<Member>, nested: &[&str]) -> Vec<Member> {
     const IN_EVERY_RESULT: [&str; 4] = ["schema_version", "format", "findings", "warnings"];
 
     let mut row = Vec::new();
-    for member in members(answer)? {
-        let is_left_out = IN_EVERY_RESULT.iter().chain(A::NESTED).any(|key| *key == member.key);
+    for member in members {
+        let is_left_out = IN_EVERY_RESULT.iter().chain(nested).any(|key| *key == member.key);
         if is_left_out || member.json.is_none() {
             continue;
         }
@@ -43,37 +77,25 @@ pub fn summary_row<A: Answer>(answer: &A) -> Result<Vec<Member>, Error> {
             continue;
         };
         for inner in inner_members {
-            row.push(Member { key: format!("{}_{}", member.key, inner.key).into(), ..inner });
+            row.push(Member { key: format!("{}_{}", member.key, inner.key), ..inner });
         }
     }
-    Ok(row)
-}
-
-fn member<T: Serialize + ?Sized>(key: Cow<'static, str>, value: &T) -> Result<Member, Error> {
-    let is_table = matches!(value.serialize(Inspector::Outermost), Ok(Shape::Table));
-    let json = if is_table { None } else { Some(to_raw_value(value)?) };
-    let is_object = json.as_ref().is_some_and(|json| json.get().starts_with('{'));
-    let inner = if is_object { Some(members(&value)?) } else { None };
-    Ok(Member { key, json, rust_type: std::any::type_name::<T>(), inner })
+    row
 }
 
 enum Shape {
-    Record(Vec<Member>),
+    Record,
     Table,
     Plain,
 }
 
-/// A serializer that says what shape a value has.
-#[derive(Clone, Copy, PartialEq)]
-enum Inspector {
-    Members,
-    /// Does not look inside anything, and fails on what is nested.
-    Outermost,
-}
+/// A serializer that says what shape a value has. Without a visitor it looks inside nothing, and fails on what is nested.
+struct Inspector<'a>(Option<Visitor<'a>>);
 
-impl Inspector {
-    fn record(self) -> Result<Record, Error> {
-        if self == Self::Members { Ok(Record::default()) } else { nested() }
+impl<'a> Inspector<'a> {
+    fn fields(self) -> Result<Fields<'a>, Error> {
+        let Some(visitor) = self.0 else { return nested() };
+        Ok(Fields { visitor, json: Vec::with_capacity(64), next_key: serde_json::Value::Null })
     }
 }
 
@@ -99,11 +121,11 @@ macro_rules! nested {
     )*};
 }
 
-impl Serializer for Inspector {
+impl<'a> Serializer for Inspector<'a> {
     type Ok = Shape;
     type Error = Error;
-    type SerializeMap = Record;
-    type SerializeStruct = Record;
+    type SerializeMap = Fields<'a>;
+    type SerializeStruct = Fields<'a>;
 
     plain! {
         serialize_bool(bool) serialize_char(char) serialize_str(&str) serialize_bytes(&[u8])
@@ -139,51 +161,66 @@ impl Serializer for Inspector {
         nested()
     }
 
-    fn serialize_map(self, _: Option<usize>) -> Result<Record, Error> {
-        self.record()
+    fn serialize_map(self, _: Option<usize>) -> Result<Fields<'a>, Error> {
+        self.fields()
     }
 
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Record, Error> {
-        self.record()
+    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Fields<'a>, Error> {
+        self.fields()
     }
 }
 
-#[derive(Default)]
-struct Record {
-    members: Vec<Member>,
-    next_key: String,
+struct Fields<'a> {
+    visitor: Visitor<'a>,
+    json: Vec<u8>,
+    next_key: serde_json::Value,
 }
 
-impl SerializeStruct for Record {
+impl Fields<'_> {
+    fn add<T: Serialize + ?Sized>(&mut self, key: &str, value: &T) -> Result<(), Error> {
+        let is_table = matches!(value.serialize(Inspector(None)), Ok(Shape::Table));
+        self.json.clear();
+        if !is_table {
+            serde_json::to_writer(&mut self.json, value)?;
+        }
+        self.hand_over(key, std::any::type_name::<T>(), &value)
+    }
+
+    fn hand_over(&mut self, key: &str, rust_type: &'static str, inner: &dyn Record) -> Result<(), Error> {
+        let json = str::from_utf8(&self.json).map_err(Error::custom)?;
+        (self.visitor)(Field { key, json: (!json.is_empty()).then_some(json), rust_type, inner })
+    }
+}
+
+impl SerializeStruct for Fields<'_> {
     type Ok = Shape;
     type Error = Error;
 
     fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<(), Error> {
-        self.members.push(member(key.into(), value)?);
-        Ok(())
+        self.add(key, value)
     }
 
     fn end(self) -> Result<Shape, Error> {
-        Ok(Shape::Record(self.members))
+        Ok(Shape::Record)
     }
 }
 
 /// A struct with a flattened field comes as a map.
-impl SerializeMap for Record {
+impl SerializeMap for Fields<'_> {
     type Ok = Shape;
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
-        self.next_key = serde_json::from_value(serde_json::to_value(key)?)?;
+        self.next_key = serde_json::to_value(key)?;
         Ok(())
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        self.members.push(member(std::mem::take(&mut self.next_key).into(), value)?);
-        Ok(())
+        let key = self.next_key.take();
+        self.add(key.as_str().ok_or_else(|| Error::custom("a key must be text"))?, value)
     }
 
     fn end(self) -> Result<Shape, Error> {
-        Ok(Shape::Record(self.members))
+        Ok(Shape::Record)
     }
 }

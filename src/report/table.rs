@@ -1,11 +1,11 @@
 //! A table whose rows are made when they are printed: it may have a million.
 
-use std::cmp::Reverse;
+use std::cmp::Ordering;
 
 use serde::Serialize;
 
 use super::Value;
-use super::record::{self, Member};
+use super::record::{self, Member, Record, Visitor};
 use crate::typed::Rows;
 
 const USUAL_ROWS: usize = 20;
@@ -17,8 +17,11 @@ pub struct Column {
     pub is_minor: bool,
 }
 
-/// The members of a row; without an index, those of a blank row, which tell the keys.
-type RecordOf<'a> = Box<dyn Fn(Option<usize>) -> serde_json::Result<Vec<Member>> + 'a>;
+/// Visits the fields of a row; without an index, those of a blank row, which tell the keys.
+type VisitRow<'a> = Box<dyn Fn(Option<usize>, Visitor) -> serde_json::Result<()> + 'a>;
+
+/// Finds so many rows that are most worth showing.
+type MostImportant<'a> = Box<dyn Fn(usize) -> Vec<usize> + 'a>;
 
 pub struct Table<'a> {
     /// Its name in JSON and for `--table`; empty if it is only for people.
@@ -30,9 +33,20 @@ pub struct Table<'a> {
     pub usual_rows: usize,
     pub for_people: bool,
     cells: Box<dyn Fn(usize) -> Vec<Value> + 'a>,
-    record: RecordOf<'a>,
-    /// The rows from most to least worth showing, where that is not their order.
-    importance: Option<Vec<usize>>,
+    visit: VisitRow<'a>,
+    /// Where those are not the first ones.
+    most_important: Option<MostImportant<'a>>,
+}
+
+struct TableRow<'a> {
+    table: &'a Table<'a>,
+    index: Option<usize>,
+}
+
+impl Record for TableRow<'_> {
+    fn visit(&self, visitor: Visitor) -> serde_json::Result<()> {
+        (self.table.visit)(self.index, visitor)
+    }
 }
 
 type Cell<'a, T> = Box<dyn Fn(&T) -> Value + 'a>;
@@ -63,38 +77,39 @@ impl<'a> Table<'a> {
         let mut builder = Self::for_people(title, rows);
         let rows = rows.clone();
         builder.table.key = key;
-        builder.table.record = Box::new(move |index| {
+        builder.table.visit = Box::new(move |index, visitor| {
             let row = index.and_then(|index| rows.get(index));
-            record::members(row.as_ref().unwrap_or(&blank))
+            row.as_ref().unwrap_or(&blank).visit(visitor)
         });
         builder
     }
 
     /// A table that programs do not get.
     pub fn for_people<T>(title: impl Into<String>, rows: &Rows<T>) -> TableBuilder<'a, T> {
-        let table = Self {
+        TableBuilder { rows: rows.clone(), cells: Vec::new(), table: Self::without_columns(title.into(), rows.len()) }
+    }
+
+    fn without_columns(title: String, rows: usize) -> Self {
+        Self {
             key: "",
-            title: title.into(),
+            title,
             columns: Vec::new(),
-            rows: rows.len(),
+            rows,
             usual_rows: USUAL_ROWS,
             for_people: true,
             cells: Box::new(|_| Vec::new()),
-            record: Box::new(|_| Ok(Vec::new())),
-            importance: None,
-        };
-        TableBuilder { rows: rows.clone(), cells: Vec::new(), table }
+            visit: Box::new(|_, _| Ok(())),
+            most_important: None,
+        }
     }
 
     /// The `top` most important rows, in the table's order. Zero stands for all.
     pub fn pick(&self, top: usize) -> Vec<usize> {
         let count = if top == 0 { self.rows } else { top.min(self.rows) };
-        let mut rows = match &self.importance {
-            Some(order) => order[..count].to_vec(),
-            None => (0..count).collect(),
-        };
-        rows.sort_unstable();
-        rows
+        match &self.most_important {
+            Some(most_important) if count < self.rows => most_important(count),
+            _ => (0..count).collect(),
+        }
     }
 
     /// One value for each column.
@@ -102,29 +117,45 @@ impl<'a> Table<'a> {
         (self.cells)(row)
     }
 
-    pub fn record(&self, row: usize) -> serde_json::Result<Vec<Member>> {
-        (self.record)(Some(row))
+    /// A row as programs get it.
+    pub fn row(&self, index: usize) -> impl Record {
+        TableRow { table: self, index: Some(index) }
+    }
+
+    pub fn record(&self, index: usize) -> serde_json::Result<Vec<Member>> {
+        record::members(&self.row(index))
     }
 
     pub fn blank_record(&self) -> serde_json::Result<Vec<Member>> {
-        (self.record)(None)
+        record::members(&TableRow { table: self, index: None })
     }
 }
 
+/// The `count` greatest of so many rows, in their own order. Of equal rows, the earlier ones stay.
+fn greatest(count: usize, rows: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {
+    let mut picked: Vec<usize> = (0..rows).collect();
+    picked.sort_by(|&one, &other| compare(other, one));
+    picked.truncate(count);
+    picked.sort_unstable();
+    picked
+}
+
 impl<'a, T: 'a> TableBuilder<'a, T> {
-    pub fn column<V: Into<Value>>(mut self, heading: &str, cell: impl Fn(&T) -> V + 'a) -> Self {
-        self.table.columns.push(Column { heading: heading.to_owned(), is_minor: false });
-        self.cells.push(Box::new(move |row| cell(row).into()));
-        self
+    pub fn column<V: Into<Value>>(self, heading: &str, cell: impl Fn(&T) -> V + 'a) -> Self {
+        self.with_column(heading, false, Box::new(move |row| cell(row).into()))
     }
 
     /// A column that may be left out where space is short.
     pub fn minor<V: Into<Value>>(self, heading: &str, cell: impl Fn(&T) -> V + 'a) -> Self {
-        let mut builder = self.column(heading, cell);
-        if let Some(column) = builder.table.columns.last_mut() {
-            column.is_minor = true;
-        }
-        builder
+        self.with_column(heading, true, Box::new(move |row| cell(row).into()))
+    }
+
+    /// Inlined, this would be compiled again for each of hundreds of columns.
+    #[inline(never)]
+    fn with_column(mut self, heading: &str, is_minor: bool, cell: Cell<'a, T>) -> Self {
+        self.table.columns.push(Column { heading: heading.to_owned(), is_minor });
+        self.cells.push(cell);
+        self
     }
 
     pub fn column_if<V: Into<Value>>(self, is_shown: bool, heading: &str, cell: impl Fn(&T) -> V + 'a) -> Self {
@@ -143,11 +174,12 @@ impl<'a, T: 'a> TableBuilder<'a, T> {
     }
 
     /// When rows are cut, those with the greatest key stay.
-    pub fn keep_greatest<K: Ord>(mut self, key: impl Fn(&T) -> K) -> Self {
-        let keys: Vec<K> = self.rows.iter().map(|row| key(&row)).collect();
-        let mut order: Vec<usize> = (0..keys.len()).collect();
-        order.sort_by_key(|&index| Reverse(&keys[index]));
-        self.table.importance = Some(order);
+    pub fn keep_greatest<K: Ord>(mut self, key: impl Fn(&T) -> K + 'a) -> Self {
+        let rows = self.rows.clone();
+        self.table.most_important = Some(Box::new(move |count| {
+            let keys: Vec<K> = rows.iter().map(|row| key(&row)).collect();
+            greatest(count, keys.len(), &|one, other| keys[one].cmp(&keys[other]))
+        }));
         self
     }
 

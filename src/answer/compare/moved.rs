@@ -70,7 +70,7 @@ impl Breakdown {
 
 fn by_split(profile: &Profile, split: &Split, count: u64, unit: Unit) -> Times {
     let tells = profile.tells();
-    let parts = tells.parts().into_iter().filter(|&part| count > 0 && (unit == Unit::Step || part != Part::Idle));
+    let parts = tells.parts().filter(|&part| count > 0 && (unit == Unit::Step || part != Part::Idle));
     parts.map(|part| (tells.part_name(part).to_owned(), split[part] as f64 / count as f64)).collect()
 }
 

@@ -77,7 +77,7 @@ impl Explanation {
         }
     }
 
-    fn add_ranks(&self, report: &mut Report) {
+    fn add_ranks<'a>(&'a self, report: &mut Report<'a>) {
         let table = Table::of("ranks", "Each rank's time in a step", &self.ranks)
             .column("rank", |row| row.rank)
             .minor("on", |row| row.host_name.clone())

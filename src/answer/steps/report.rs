@@ -52,8 +52,9 @@ impl Steps {
             return;
         }
 
-        let lost: Nanos = self.of_kind(StepKind::Outlier).map(|row| row.duration_us.nanos() - typical.nanos()).sum();
-        let outliers = match self.of_kind(StepKind::Outlier).max_by_key(|row| row.duration_us) {
+        let outliers: Vec<StepRow> = self.of_kind(StepKind::Outlier).take(self.outlier_steps).collect();
+        let lost: Nanos = outliers.iter().map(|row| row.duration_us.nanos() - typical.nanos()).sum();
+        let outliers = match outliers.iter().max_by_key(|row| row.duration_us) {
             None => "None is far slower than the rest.".to_owned(),
             Some(only) if self.outlier_steps == 1 => format!("Step {} took {}.", only.step, only.duration_us),
             Some(worst) => format!(
@@ -75,7 +76,8 @@ impl Steps {
         }
 
         let start_up = self.start_up_us.unwrap_or_default();
-        let warm_up: Nanos = self.of_kind(StepKind::WarmUp).map(|row| row.duration_us.nanos()).sum();
+        let warm_up = self.of_kind(StepKind::WarmUp).take(self.warm_up_steps as usize);
+        let warm_up: Nanos = warm_up.map(|row| row.duration_us.nanos()).sum();
         let before = if start_up.nanos() > 0 { format!(", after {start_up} of start-up") } else { String::new() };
         let share = percent_of(start_up.nanos() + warm_up, self.trace.span_us.nanos());
         let steps = counted(self.warm_up_steps, "step");

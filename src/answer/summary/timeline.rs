@@ -60,7 +60,7 @@ fn split_rows(profile: &Profile) -> Result<Rows<SplitRow>> {
         steady[Part::Unfinished] -= profile.steady().span - profile.steady_length();
     }
 
-    let parts = profile.tells().parts().into_iter().filter(|&part| whole[part] > 0);
+    let parts = profile.tells().parts().filter(|&part| whole[part] > 0);
     let rows = parts.map(|part| SplitRow {
         part: part.key().trim_end_matches("_us"),
         time_us: Micros(whole[part]),

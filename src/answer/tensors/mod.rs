@@ -116,7 +116,7 @@ fn needs_op(tensors: &analysis::Tensors, names: &Names) -> bool {
 }
 
 fn parts_of_operations(tells: Tells) -> impl Iterator<Item = Part> {
-    tells.parts().into_iter().filter(|part| Part::of_operations().contains(part))
+    tells.parts().filter(|part| Part::of_operations().contains(part))
 }
 
 fn size(tensors: &analysis::Tensors, index: usize, sort: Sort) -> Option<Nanos> {

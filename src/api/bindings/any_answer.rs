@@ -83,7 +83,7 @@ impl AnyAnswer {
     pub fn outline(&self) -> Result<Outline> {
         let mut outline = Vec::new();
         for member in self.answer.members().map_err(Error::internal)? {
-            outline.push((member.key.into_owned(), member.json.map(|json| json.get().to_owned())));
+            outline.push((member.key, member.json.map(|json| json.get().to_owned())));
         }
         Ok(outline)
     }

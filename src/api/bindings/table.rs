@@ -88,9 +88,7 @@ impl Table {
 
 fn columns(members: &[Member]) -> Vec<Column> {
     let columns = members.iter();
-    columns
-        .map(|member| Column { name: member.key.to_string(), kind: ColumnType::of_field(member.rust_type) })
-        .collect()
+    columns.map(|member| Column { name: member.key.clone(), kind: ColumnType::of_field(member.rust_type) }).collect()
 }
 
 fn row(members: Vec<Member>) -> Row {

@@ -67,8 +67,7 @@ impl Tune {
         let inputs = paths.iter().map(PathBuf::as_path).chain(opened.iter().flat_map(Opened::inputs));
         let inputs: Vec<&Path> = inputs.collect();
         let out = self.printing.destination.create(&[], inputs.iter().copied())?;
-        let rules_file =
-            self.rules.as_deref().map(|path| Output::create(Some(path), inputs.into_iter())).transpose()?;
+        let rules_file = self.rules.as_deref().map(|path| Output::create(Some(path), &inputs)).transpose()?;
 
         let mut runs = Vec::new();
         for (mut opened, (algorithm, _)) in opened.into_iter().zip(&self.runs) {

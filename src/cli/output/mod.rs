@@ -38,7 +38,7 @@ pub fn extension(path: &Path) -> Option<String> {
 
 impl Output {
     /// Standard output without a path, or for `-`.
-    pub fn create<'a>(path: Option<&Path>, mut inputs: impl Iterator<Item = &'a Path>) -> Result<Self> {
+    pub fn create(path: Option<&Path>, inputs: &[&Path]) -> Result<Self> {
         let buffered = |sink| BufWriter::with_capacity(1 << 16, sink);
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
             return Ok(Self {
@@ -58,7 +58,7 @@ impl Output {
             Some("-") => is_stream(Handle::stdin()),
             _ => input.canonicalize().is_ok_and(|input| input == target),
         };
-        if inputs.any(is_target) {
+        if inputs.iter().copied().any(is_target) {
             return Err(Error::unusable(&name, "this is an input, and is not overwritten; choose another name"));
         }
         let (file, replacement) = match target.metadata() {
