@@ -2,7 +2,7 @@
 
 use memchr::{memchr_iter, memrchr_iter};
 
-use super::literal::Literal;
+use crate::input::literal::Literal;
 
 /// How far from a brace the evidence may lie.
 const REACH: usize = 256;

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use memchr::{memchr, memmem};
 
-use super::literal::Literal;
 use super::members::Members;
+use crate::input::literal::Literal;
 use crate::limits;
 use crate::model::damage::{Damage, DamageLog, Limit};
 

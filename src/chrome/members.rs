@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use memchr::memchr2;
 
-use super::literal::Literal;
+use crate::input::literal::Literal;
 
 /// Keys and raw values. Ends at the closing brace, or where the text stops making sense.
 pub struct Members<'a> {

@@ -8,7 +8,6 @@ pub mod chunks;
 pub mod fields;
 pub mod framing;
 pub mod in_order;
-pub mod literal;
 pub mod members;
 pub mod number;
 pub mod pipeline;

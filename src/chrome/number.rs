@@ -1,6 +1,6 @@
 //! Numbers from their decimal text, without a detour through floating point.
 
-use super::literal::Literal;
+use crate::input::literal::Literal;
 use crate::limits;
 use crate::model::Nanos;
 

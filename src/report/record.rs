@@ -1,5 +1,7 @@
 //! Takes a result or a row apart into its members, in order, for CSV and for JSON with cut tables.
 
+use std::fmt::{self, Write};
+
 use serde::ser::{Error as _, Impossible, Serialize, SerializeMap, SerializeStruct, Serializer};
 use serde_json::Error;
 use serde_json::value::RawValue;
@@ -95,7 +97,7 @@ struct Inspector<'a>(Option<Visitor<'a>>);
 impl<'a> Inspector<'a> {
     fn fields(self) -> Result<Fields<'a>, Error> {
         let Some(visitor) = self.0 else { return nested() };
-        Ok(Fields { visitor, json: Vec::with_capacity(64), next_key: serde_json::Value::Null })
+        Ok(Fields { visitor, json: Vec::with_capacity(64), next_key: String::new() })
     }
 }
 
@@ -173,7 +175,7 @@ impl<'a> Serializer for Inspector<'a> {
 struct Fields<'a> {
     visitor: Visitor<'a>,
     json: Vec<u8>,
-    next_key: serde_json::Value,
+    next_key: String,
 }
 
 impl Fields<'_> {
@@ -211,13 +213,15 @@ impl SerializeMap for Fields<'_> {
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
-        self.next_key = serde_json::to_value(key)?;
-        Ok(())
+        self.next_key.clear();
+        write!(self.next_key, "{}", fmt::from_fn(|text| key.serialize(text))).map_err(Error::custom)
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
-        let key = self.next_key.take();
-        self.add(key.as_str().ok_or_else(|| Error::custom("a key must be text"))?, value)
+        let key = std::mem::take(&mut self.next_key);
+        self.add(&key, value)?;
+        self.next_key = key;
+        Ok(())
     }
 
     fn end(self) -> Result<Shape, Error> {

@@ -63,11 +63,7 @@ pub fn write(job: &mut Job, settings: &Settings, options: Options, put: Put) -> 
     // Nothing is written until there is an event, so that an empty window leaves no output.
     let mut before = header.as_str();
     let outline = replay(job, &settings, options, &mut |_, event| {
-        put(std::mem::replace(
-            &mut before,
-            ",
-",
-        ))?;
+        put(std::mem::replace(&mut before, ",\n"))?;
         put(event)
     })?;
     put(FOOTER)?;
@@ -76,9 +72,7 @@ pub fn write(job: &mut Job, settings: &Settings, options: Options, put: Put) -> 
 
 /// The metadata that keeps what the slice's own events may no longer show.
 fn header(survey: &Survey) -> String {
-    let mut header = "[
-"
-    .to_owned();
+    let mut header = "[\n".to_owned();
     if let Some(epoch) = survey.outline.epoch_micros {
         let args = format!(r#"{{"start_time_since_epoch_in_micros":{epoch}}}"#);
         let _ = writeln!(header, r#"{{"name": "process_name", "ph": "M", "pid": 0, "args": {args}}},"#);

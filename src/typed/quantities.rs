@@ -94,7 +94,9 @@ impl PartTimes {
     }
 
     pub(crate) fn of(parts: impl IntoIterator<Item = Part>, time: impl Fn(Part) -> Option<Nanos>) -> Self {
-        Self(parts.into_iter().map(|part| (part, time(part).map(Micros))).collect())
+        let mut times = Vec::with_capacity(Part::ALL.len());
+        times.extend(parts.into_iter().map(|part| (part, time(part).map(Micros))));
+        Self(times)
     }
 
     pub(crate) fn get(&self, wanted: Part) -> Option<Micros> {

@@ -21,6 +21,14 @@ impl<T> Rows<T> {
         Self { count, make: Arc::new(make) }
     }
 
+    pub(crate) fn map<U>(&self, change: impl Fn(T) -> U + Send + Sync + 'static) -> Rows<U>
+    where
+        T: 'static,
+    {
+        let make = Arc::clone(&self.make);
+        Rows::lazy(self.count, move |index| change(make(index)))
+    }
+
     /// How many rows there are.
     pub fn len(&self) -> usize {
         self.count

@@ -17,23 +17,22 @@ use crate::typed::{Finding, Micros, PartTimes, Rows};
 
 pub fn answer(profile: &Profile) -> Result<Steps> {
     let steps = Arc::clone(profile.steps()?);
-    let maker = RowMaker::of(profile)?;
-    let rows = Rows::lazy(steps.rows.len(), move |index| maker.row(&steps.rows[index]));
     let title = if profile.recorded_ranks() > 1 { "Steps, as means over ranks" } else { "" };
-    with_rows(profile, rows, title)
+    with_rows(profile, Rows::lazy(steps.rows.len(), move |index| steps.rows[index]), title)
 }
 
 /// For a page, which holds only the longest step of each bar in its picture.
 pub fn slowest(profile: &Profile) -> Result<Steps> {
     let steps = profile.steps()?;
-    let maker = RowMaker::of(profile)?;
     let bins = &steps.bins.values;
     let title = if bins.len() as u64 == steps.count { "Steps" } else { "The longest step of each stretch" };
-    with_rows(profile, bins.iter().map(|bin| maker.row(&bin.slowest)).collect(), title)
+    with_rows(profile, bins.iter().map(|bin| bin.slowest).collect(), title)
 }
 
-fn with_rows(profile: &Profile, rows: Rows<StepRow>, table_title: &'static str) -> Result<Steps> {
+fn with_rows(profile: &Profile, rows: Rows<Step>, table_title: &'static str) -> Result<Steps> {
     let steps = profile.steps()?;
+    let maker = RowMaker::of(profile)?;
+    let brief_steps = rows.map(move |step| maker.brief_row(&step));
     let tells = profile.tells();
     let no_steps = rows.is_empty().then(|| Finding::new(TimelineCode::NoSteps, why_none(profile)));
     let usual_range = steps.durations.percentile(10).zip(steps.durations.percentile(90));
@@ -42,9 +41,10 @@ fn with_rows(profile: &Profile, rows: Rows<StepRow>, table_title: &'static str) 
         inferred: tells.steps_are_inferred,
         start_up_us: steps.start_up.map(Micros),
         warm_up_steps: steps.warm_up,
-        outlier_steps: rows.iter().filter(|row| row.kind == StepKind::Outlier).count(),
+        outlier_steps: brief_steps.iter().filter(|row| row.kind == StepKind::Outlier).count(),
         typical: TypicalStep::of(profile)?,
-        steps: rows,
+        steps: rows.map(move |step| maker.row(&step)),
+        brief_steps,
         notes: profile.notes(no_steps.into_iter().collect()),
         usual_range: usual_range.map(|(low, high)| [Micros(low), Micros(high)]),
         parts: tells.largest_first(&steps.split),
@@ -102,6 +102,11 @@ impl RowMaker {
     }
 
     fn row(self, step: &Step) -> StepRow {
+        let time = |part| self.tells.known_part(&step.split, part).filter(|_| self.knows_communication);
+        StepRow { parts: PartTimes::of(self.tells.parts(), time), ..self.brief_row(step) }
+    }
+
+    fn brief_row(self, step: &Step) -> StepRow {
         let kind = match step.stage {
             Stage::WarmUp => StepKind::WarmUp,
             Stage::Partial => StepKind::Partial,
@@ -115,9 +120,7 @@ impl RowMaker {
             duration_us: Micros(step.duration),
             communication_us: self.knows_communication.then(|| Micros(step.split.communication())),
             bytes: step.bytes,
-            parts: PartTimes::of(self.tells.parts(), |part| {
-                self.tells.known_part(&step.split, part).filter(|_| self.knows_communication)
-            }),
+            parts: PartTimes::default(),
         }
     }
 }

@@ -42,7 +42,7 @@ impl Answer for Steps {
 
 impl Steps {
     fn of_kind(&self, kind: StepKind) -> impl Iterator<Item = StepRow> {
-        self.steps.iter().filter(move |row| row.kind == kind)
+        self.brief_steps.iter().filter(move |row| row.kind == kind)
     }
 
     fn add_variation(&self, report: &mut Report) {
@@ -88,7 +88,7 @@ impl Steps {
     }
 
     fn add_sparkline(&self, report: &mut Report) {
-        let steady = self.steps.iter().filter(|row| matches!(row.kind, StepKind::Steady | StepKind::Outlier));
+        let steady = self.brief_steps.iter().filter(|row| matches!(row.kind, StepKind::Steady | StepKind::Outlier));
         let durations: Vec<Nanos> = steady.map(|row| row.duration_us.nanos()).collect();
         let (Some(&longest), 2..) = (durations.iter().max(), durations.len()) else { return };
 

@@ -30,6 +30,9 @@ pub struct Steps {
     pub steps: Rows<StepRow>,
     #[serde(flatten)]
     pub(crate) notes: Notes,
+    /// The same rows without the times of the parts, which are most of the work of making one.
+    #[serde(skip)]
+    pub(crate) brief_steps: Rows<StepRow>,
     /// The 10th and 90th percentile of the steady steps.
     #[serde(skip)]
     pub(crate) usual_range: Option<[Micros; 2]>,

@@ -2,9 +2,9 @@
 
 use memchr::memchr2;
 
-use crate::chrome::literal::Literal;
 use crate::chrome::members::{self, Members};
 use crate::chrome::number;
+use crate::input::literal::Literal;
 
 /// The raw values of an event's plain members. Strings are without their quotes.
 #[derive(Debug, Default, PartialEq)]

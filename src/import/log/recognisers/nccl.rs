@@ -12,6 +12,7 @@ use crate::import::log::message::Message;
 use crate::import::log::pattern::{Pattern, shortened};
 use crate::import::log::roster::Roster;
 use crate::import::log::state::{Entry, LogState};
+use crate::input::literal::Literal;
 use crate::limits;
 use crate::model::Rank;
 use crate::model::progress::JobProgress;
@@ -88,7 +89,7 @@ impl<'a> Launch<'a> {
         let host = &process[..process.iter().rposition(|&byte| byte == b':')?];
         let start = host.iter().rposition(|byte| !is_of_name(byte)).map_or(0, |at| at + 1);
 
-        let is_exchange = call.starts_with(b"Send") || call.starts_with(b"Recv");
+        let is_exchange = call.opens_with(b"Send") || call.opens_with(b"Recv");
         Some(Self { line, process: &process[start..], pointer, is_exchange })
     }
 }

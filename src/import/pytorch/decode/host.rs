@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::chrome::literal::Literal;
 use crate::chrome::{members, number};
 use crate::import::pytorch::head::Head;
+use crate::input::literal::Literal;
 use crate::model::ranks::host::{CallKind, HostSpan, RuntimeCall, SHORTEST_SPAN, SpanKind};
 use crate::model::{MICROSECOND, Nanos};
 use crate::stats::intervals::Interval;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::chrome::literal::Literal;
 use crate::chrome::number;
+use crate::input::literal::Literal;
 use crate::model::ranks::Description;
 
 const SEQUENCE: &[u8; 5] = b"\"Seq\"";
