@@ -4,6 +4,7 @@
 //! naming a Python that has HolisticTraceAnalysis, `pytorch` also measures that.
 //! `python` needs `HVD_TRACE_PYTHON` to name a Python in which the optimised wheel is installed.
 
+mod building;
 mod inputs;
 mod measure;
 mod python;
@@ -16,6 +17,9 @@ mod timelines;
 use std::io;
 use std::path::Path;
 
+/// These sections take much space or time.
+const ONLY_BY_NAME: [&str; 2] = ["growth", "building"];
+
 fn main() -> io::Result<()> {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     // The sections start this program again for work that must have a process of its own.
@@ -26,7 +30,7 @@ fn main() -> io::Result<()> {
     }
 
     type Section = fn(&Path) -> io::Result<()>;
-    let sections: [(&str, Section); 9] = [
+    let sections: [(&str, Section); 10] = [
         ("horovod", timelines::horovod),
         ("gzip", timelines::gzip),
         ("pytorch", ranks::all),
@@ -36,9 +40,10 @@ fn main() -> io::Result<()> {
         ("python", python::all),
         ("extremes", timelines::extremes),
         ("growth", timelines::growth),
+        ("building", building::all),
     ];
     for (name, section) in sections {
-        if wanted.iter().any(|wanted| wanted == name) || wanted.is_empty() && name != "growth" {
+        if wanted.iter().any(|wanted| wanted == name) || wanted.is_empty() && !ONLY_BY_NAME.contains(&name) {
             println!("{name}");
             section(tempfile::tempdir()?.path())?;
         }
