@@ -24,6 +24,7 @@ use waits::Waits;
 use crate::model::Rank;
 use crate::model::labels::Collective;
 use crate::model::progress::{GroupProgress, JobProgress, JobState, RankProgress, Work};
+use crate::stats::ordering::OrderByKey;
 
 /// Why ranks are waited for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,7 +135,7 @@ fn diagnose(job: &JobProgress) -> Hang {
     mismatches.extend(mismatch::of_fingerprints(job));
 
     // The wait of the most ranks is the best witness.
-    chain.sort_by_key(|link| Reverse(link.waiters.len()));
+    chain.order_by_key(|link| Reverse(link.waiters.len()));
     let mut culprits = culprits(job, &chain, &stuck_alone, &mismatches);
     exonerate(job, &mut culprits);
 
@@ -247,7 +248,7 @@ fn order_by_distance(chain: &mut [Link], mut reached: BTreeSet<Rank>) {
         }
         reached.extend(next);
     }
-    chain.sort_by_key(|link| link.depth.unwrap_or(u32::MAX));
+    chain.order_by_key(|link| link.depth.unwrap_or(u32::MAX));
 }
 
 /// Drops ranks that wait for none of the rest, or that none of the rest waits for.
@@ -257,7 +258,7 @@ fn deadlocked(chain: &[Link], mut waiting: BTreeSet<Rank>) -> Vec<Rank> {
         let is_among = |ranks: &[Rank]| ranks.iter().any(|rank| waiting.contains(rank));
         let held: Vec<&Link> =
             proven.clone().filter(|link| is_among(&link.waiters) && is_among(&link.awaited)).collect();
-        let awaited: BTreeSet<&Rank> = held.iter().flat_map(|link| &link.awaited).collect();
+        let awaited: BTreeSet<Rank> = held.iter().flat_map(|link| &link.awaited).copied().collect();
 
         let waiters = held.iter().flat_map(|link| &link.waiters);
         let still: BTreeSet<Rank> =

@@ -60,8 +60,8 @@ impl Job {
 
     fn of_listing(name: String, listing: Listing, wanted: &[Format]) -> Result<Self> {
         let Listing { files, warnings } = listing;
-        let present: BTreeSet<Format> = files.iter().filter_map(Found::format).collect();
-        let format = wanted.iter().find(|format| present.contains(format)).or(present.first()).copied();
+        let present: Vec<Format> = files.iter().filter_map(Found::format).collect();
+        let format = wanted.iter().find(|format| present.contains(format)).or(present.iter().min()).copied();
 
         let mut job = Self { format, has_gaps: !warnings.is_empty(), warnings, ..Self::empty(name) };
         let is_alone = files.len() == 1;

@@ -1,8 +1,8 @@
 //! Every file under some paths, in folders and archives too, with what it holds.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::sniff::{Kind, kind_of};
@@ -38,7 +38,7 @@ pub struct Listing {
 impl Listing {
     pub fn of(paths: &[PathBuf]) -> Result<Self> {
         let mut listing = Self::default();
-        let mut seen = BTreeSet::new();
+        let mut seen = HashSet::default();
         let mut given = Vec::new();
         for path in paths {
             if path.is_dir() {
@@ -64,7 +64,7 @@ impl Listing {
         Ok(())
     }
 
-    fn add_folder(&mut self, path: &Path, seen: &mut BTreeSet<PathBuf>) -> Result<()> {
+    fn add_folder(&mut self, path: &Path, seen: &mut HashSet<PathBuf>) -> Result<()> {
         let folder = folder::walk(path)?;
         self.warnings.extend(folder.warnings);
 

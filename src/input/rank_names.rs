@@ -56,7 +56,7 @@ pub fn attempt_in_name(name: &str) -> Option<u32> {
 }
 
 fn distinct(ranks: &[Option<Rank>]) -> usize {
-    ranks.iter().flatten().collect::<BTreeSet<_>>().len()
+    ranks.iter().flatten().copied().collect::<BTreeSet<_>>().len()
 }
 
 fn parts(name: &str) -> impl Iterator<Item = &str> {

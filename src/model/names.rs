@@ -1,9 +1,9 @@
 //! Interned names of tensors, ops and phases.
 
-use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::{LazyLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+use foldhash::HashMap;
 use hashbrown::HashTable;
 use memchr::memmem;
 
@@ -25,7 +25,7 @@ pub struct TensorNames {
     ends: Vec<usize>,
     ids: HashTable<Entry>,
     hasher: foldhash::fast::RandomState,
-    renamed: BTreeMap<TensorId, TensorId>,
+    renamed: HashMap<TensorId, TensorId>,
 }
 
 /// With its hash at hand, the table grows without reading every name again.

@@ -2,6 +2,7 @@
 
 pub mod distribution;
 pub mod intervals;
+pub mod ordering;
 pub mod series;
 pub mod significance;
 

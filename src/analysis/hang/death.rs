@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+
 use crate::model::Rank;
 use crate::model::progress::JobProgress;
 use crate::model::progress::event::{ErrorKind, Event, Exit, ExitStatus, Fact, StopKind};
@@ -29,7 +31,7 @@ pub fn find(job: &JobProgress) -> Option<Death<'_>> {
         }
     }
     if ranks.is_empty() {
-        ranks = logs.ranks_behind(first, alike.len() - 1).into_iter().map(|rank| (rank, first)).collect();
+        ranks.extend(logs.ranks_behind(first, alike.len() - 1).into_iter().map(|rank| (rank, first)));
     }
 
     let first = alike.into_iter().find(|error| error.rank.is_some() && first.rank.is_none()).unwrap_or(first);
@@ -39,13 +41,13 @@ pub fn find(job: &JobProgress) -> Option<Death<'_>> {
 struct Logs<'a> {
     job: &'a JobProgress,
     /// Each rank's first timeout or broken connection.
-    symptoms: BTreeMap<Option<Rank>, &'a Event>,
+    symptoms: HashMap<Option<Rank>, &'a Event>,
     exits: Vec<(&'a Event, &'a Exit)>,
 }
 
 impl<'a> Logs<'a> {
     fn of(job: &'a JobProgress) -> Self {
-        let mut logs = Self { job, symptoms: BTreeMap::new(), exits: Vec::new() };
+        let mut logs = Self { job, symptoms: HashMap::default(), exits: Vec::new() };
         for event in job.live_events() {
             match &event.fact {
                 Fact::Timeout(_) | Fact::LostPeer => drop(logs.symptoms.entry(event.rank).or_insert(event)),

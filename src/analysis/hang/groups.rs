@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::{WorkName, blocking};
 use crate::model::progress::{GroupProgress, HistoryCoverage, JobProgress, RankProgress, Work};
 use crate::model::{Rank, SECOND};
+use crate::stats::ordering::inserted;
 
 /// Hosts' clocks are taken to agree this well.
 const CLOCK_SLACK: i64 = SECOND;
@@ -29,7 +32,7 @@ pub struct Groups<'a> {
     job: &'a JobProgress,
     pub all: Vec<Group<'a>>,
     /// By rank and the index among its own groups.
-    index: BTreeMap<(Rank, usize), usize>,
+    index: HashMap<(Rank, usize), usize>,
 }
 
 /// The members of a group, by where they stand with one collective.
@@ -57,11 +60,11 @@ type MemberLists<'a> = BTreeMap<(&'a str, Rank), &'a Arc<[Rank]>>;
 impl<'a> Groups<'a> {
     pub fn of(job: &'a JobProgress) -> Self {
         let views = job.ranks.iter().flat_map(|rank| &rank.groups);
-        let lists: MemberLists =
-            views.filter_map(|view| view.members.as_ref().map(|all| ((view.name.as_str(), all[0]), all))).collect();
+        let lists = views.filter_map(|view| view.members.as_ref().map(|all| ((view.name.as_str(), all[0]), all)));
+        let lists: MemberLists = inserted(lists);
 
-        let mut groups = Self { job, all: Vec::new(), index: BTreeMap::new() };
-        let mut by_key = BTreeMap::new();
+        let mut groups = Self { job, all: Vec::new(), index: HashMap::default() };
+        let mut by_key = HashMap::default();
         for rank in &job.ranks {
             for (own, view) in rank.groups.iter().enumerate() {
                 let listed = listed_members(&lists, rank.rank, view);

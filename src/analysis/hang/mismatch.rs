@@ -8,6 +8,7 @@ use super::groups::{Group, Groups};
 use crate::model::Rank;
 use crate::model::progress::event::{Fact, Fingerprint};
 use crate::model::progress::{JobProgress, Signature};
+use crate::stats::ordering::{OrderByKey, inserted};
 
 pub struct Mismatch {
     pub work: WorkName,
@@ -25,7 +26,7 @@ pub struct Variant {
 
 impl Mismatch {
     fn of(work: WorkName, mut variants: Vec<Variant>, unheard: usize) -> Self {
-        variants.sort_by_key(|variant| (Reverse(variant.ranks.len()), variant.ranks[0]));
+        variants.order_by_key(|variant| (Reverse(variant.ranks.len()), variant.ranks[0]));
         Self { work, variants, unheard }
     }
 
@@ -95,7 +96,7 @@ pub fn of_fingerprints(job: &JobProgress) -> Option<Mismatch> {
 
     // What a rank says of itself goes first: older versions print less of the other.
     let mut entered: BTreeMap<Rank, &Fingerprint> =
-        reports.iter().filter_map(|report| Some((report.first()?.rank, report.first()?))).collect();
+        inserted(reports.iter().filter_map(|report| Some((report.first()?.rank, report.first()?))));
     let mut agreed_below = 0;
     for report in &reports {
         let [own, other] = report else { continue };

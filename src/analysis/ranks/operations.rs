@@ -18,6 +18,7 @@ use crate::model::labels::{Collective, Label, Labels};
 use crate::model::names::Names;
 use crate::model::split::{Painter, Part, Segment, Split};
 use crate::stats::intervals::{self, Interval};
+use crate::stats::ordering::OrderByKey;
 use crate::stats::{add_known, slot};
 
 pub fn phase_name(part: Part) -> &'static str {
@@ -55,6 +56,10 @@ pub fn segments<'a>(operations: impl Iterator<Item = MatchedOperation<'a>>, shif
         spans.push(Segment { start: operation.start, end: operation.end, part: Part::Unattributed });
         spans.extend(operation.phases());
     }
+    painted(spans, shift)
+}
+
+fn painted(mut spans: Vec<Segment>, shift: Nanos) -> Vec<Segment> {
     spans.sort_by_key(|span| span.start);
 
     let mut segments = Vec::new();
@@ -84,7 +89,7 @@ fn op_label(operation: MatchedOperation, labels: &mut Labels) -> Label {
 pub fn phases_in_order(rank: &MatchedRank) -> Vec<(MatchedOperation<'_>, Segment)> {
     let operations = rank.selected_operations();
     let mut phases: Vec<_> = operations.flat_map(|op| op.phases().map(move |phase| (op, phase))).collect();
-    phases.sort_by_key(|(_, phase)| phase.start);
+    phases.order_by_key(|(_, phase)| phase.start);
     phases
 }
 

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::model::Nanos;
 use crate::model::codes::{Code, TimelineCode};
 use crate::profile::{Profile, Shape};
+use crate::stats::ordering::OrderByKey;
 use crate::typed::Finding;
 
 const MOST: usize = 5;
@@ -40,7 +41,7 @@ pub fn findings(profile: &Profile, judgement: &Judgement) -> Result<Vec<Finding>
         Shape::Ranks(figures) => ranks::all(profile, figures),
     });
 
-    found.sort_by_key(|advice| Reverse(advice.stake));
+    found.order_by_key(|advice| Reverse(advice.stake));
     Ok(found.into_iter().take(MOST).map(|advice| advice.finding).collect())
 }
 

@@ -1,6 +1,8 @@
 //! What moved between two settings: by split, op, size, tensor and rank.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::result::Movement;
 use super::{Comparison, Unit};
@@ -10,13 +12,14 @@ use crate::model::labels::Label;
 use crate::model::split::{Part, Split};
 use crate::model::units;
 use crate::profile::Profile;
+use crate::stats::ordering::OrderByKey;
 use crate::typed::Micros;
 
 /// How many rows of each kind people see.
 const SHOWN: usize = 3;
 
 /// Mean times by name, in nanoseconds.
-type Times = BTreeMap<String, f64>;
+type Times = HashMap<String, f64>;
 
 /// Where one run's time went. It outlives the run's profile, so that many runs fit in memory.
 pub struct Breakdown {
@@ -24,7 +27,7 @@ pub struct Breakdown {
     split_of_call: Times,
     ops: Times,
     sizes: Times,
-    tensors: BTreeMap<String, TensorUse>,
+    tensors: HashMap<String, TensorUse>,
     ranks: Times,
 }
 
@@ -82,7 +85,7 @@ fn by_op(profile: &Profile) -> Result<Times> {
 }
 
 fn by_size(profile: &Profile) -> Result<Times> {
-    let mut times = Times::new();
+    let mut times = Times::default();
     for row in sizes::rows(profile)?.into_iter().filter(|row| row.bucket.moments.count > 0) {
         let op = profile.names.labels.name(row.kind.op);
         let via = row.kind.transport.name().unwrap_or("?");
@@ -94,9 +97,9 @@ fn by_size(profile: &Profile) -> Result<Times> {
     Ok(times)
 }
 
-fn by_tensor(profile: &Profile) -> Result<BTreeMap<String, TensorUse>> {
+fn by_tensor(profile: &Profile) -> Result<HashMap<String, TensorUse>> {
     let often = (profile.steps()?.durations.count() / 2).max(3);
-    let mut tensors = BTreeMap::new();
+    let mut tensors = HashMap::default();
     for row in &profile.steady().tensors()?.rows {
         let share = (row.count > 1).then(|| row.share as f64 / row.count as f64);
         tensors
@@ -146,8 +149,8 @@ impl By {
 }
 
 /// Each name's mean over the repeats that have it.
-fn pooled(breakdowns: &[Breakdown], by: By, unit: Unit) -> BTreeMap<&str, f64> {
-    let mut by_name: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
+fn pooled(breakdowns: &[Breakdown], by: By, unit: Unit) -> HashMap<&str, f64> {
+    let mut by_name: HashMap<&str, Vec<f64>> = HashMap::default();
     for (name, time) in breakdowns.iter().flat_map(|breakdown| breakdown.times(by, unit)) {
         by_name.entry(name).or_default().push(time);
     }
@@ -188,7 +191,7 @@ fn movements_by(comparison: &Comparison, by: By) -> Vec<Movement> {
         });
     }
 
-    rows.sort_by_key(|row| std::cmp::Reverse(row.change_us.map(|change| change.nanos().unsigned_abs())));
+    rows.order_by_key(|row| std::cmp::Reverse(row.change_us.map(|change| change.nanos().unsigned_abs())));
     if comparison.after.stopped().next().is_none() {
         for row in rows.iter_mut().take(SHOWN) {
             row.is_shown = row.change_us.is_some_and(|change| change.nanos() != 0);

@@ -103,9 +103,8 @@ pub fn cause_rows(profile: &Profile, causes: &Causes) -> Vec<CauseRow> {
 
 pub fn hosts(causes: &Causes, cause: &Cause) -> Vec<String> {
     let traces = cause.traces.iter().filter(|_| cause.scope == Scope::Ranks);
-    let names: BTreeSet<&String> =
-        traces.filter_map(|&trace| causes.overview.ranks[trace].host_name.as_ref()).collect();
-    names.into_iter().cloned().collect()
+    let names: BTreeSet<&str> = traces.filter_map(|&trace| causes.overview.ranks[trace].host_name.as_deref()).collect();
+    names.into_iter().map(str::to_owned).collect()
 }
 
 fn slice_command(profile: &Profile, causes: &Causes, cell: Cell) -> String {

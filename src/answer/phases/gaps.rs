@@ -7,6 +7,7 @@ use crate::analysis::phase_tree::{Node, PhaseTree};
 use crate::model::labels::Labels;
 use crate::model::split::Part;
 use crate::stats::distribution::Distribution;
+use crate::stats::ordering::OrderByKey;
 use crate::typed::Micros;
 
 pub fn largest_first(tree: &PhaseTree, labels: &Labels) -> Vec<GapRow> {
@@ -25,7 +26,7 @@ pub fn largest_first(tree: &PhaseTree, labels: &Labels) -> Vec<GapRow> {
             max_us: gap.durations.max().map(Micros),
         }));
     }
-    rows.sort_by_cached_key(|row| (Reverse(row.sum_us), row.op.clone(), row.after.clone(), row.before.clone()));
+    rows.order_by_key(|row| (Reverse(row.sum_us), row.op.clone(), row.after.clone(), row.before.clone()));
     rows
 }
 
@@ -42,7 +43,7 @@ pub fn before(op: &Node, phase: Option<u32>) -> Distribution {
 /// the order. Next is always the phase that least often follows one of those that are left.
 pub fn in_order_of_time(tree: &PhaseTree, parent: &Node, labels: &Labels) -> Vec<u32> {
     let mut left = parent.children.clone();
-    left.sort_by_key(|&child| {
+    left.order_by_key(|&child| {
         let node = &tree.nodes[child as usize];
         // Phases that come from matching ranks have no gaps, and there the waiting comes first.
         let is_waiting = labels.meaning(node.label).class.part == Part::Waiting;

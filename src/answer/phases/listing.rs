@@ -5,6 +5,7 @@ use super::{histogram, sum_of};
 use crate::model::Nanos;
 use crate::profile::Tells;
 use crate::stats::distribution::Distribution;
+use crate::stats::ordering::OrderByKey;
 use crate::typed::{Fraction, Micros};
 
 const GAP: &str = "(gap)";
@@ -93,7 +94,7 @@ impl Listing {
     fn ordered<'a>(&self, phases: &'a [PhaseNode]) -> Vec<&'a PhaseNode> {
         let mut phases: Vec<&PhaseNode> = phases.iter().collect();
         if self.in_order_of_time {
-            phases.sort_by_key(|phase| phase.position);
+            phases.order_by_key(|phase| phase.position);
         }
         phases
     }

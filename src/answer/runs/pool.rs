@@ -4,6 +4,8 @@ mod notes;
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::Measurement;
 use super::result::{Record, Runs, Samples, Scaling, Setting};
 use super::stored::BASELINE_VERSION;
@@ -53,7 +55,7 @@ fn none_readable(records: &[Record]) -> Error {
 
 /// In the order in which the labels first come.
 fn by_label(records: &[Record]) -> Vec<Vec<&Record>> {
-    let mut places = BTreeMap::new();
+    let mut places = HashMap::default();
     let mut groups: Vec<Vec<&Record>> = Vec::new();
     for record in records {
         let place = *places.entry(record.label.as_str()).or_insert(groups.len());

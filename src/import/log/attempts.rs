@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+
 use super::message::Message;
 use super::state::{Entry, EntryId, LoggedCounters};
 use crate::model::Rank;
@@ -41,7 +43,7 @@ struct Heard {
     last: EntryId,
     time: Option<LogTime>,
     number: Option<i64>,
-    counters: BTreeMap<String, LoggedCounters>,
+    counters: HashMap<String, LoggedCounters>,
     has_died: bool,
 }
 
@@ -56,7 +58,7 @@ struct Failure {
 
 #[derive(Clone, Default)]
 struct FileAttempt {
-    ranks: BTreeMap<Rank, Heard>,
+    ranks: HashMap<Rank, Heard>,
     failure: Option<Failure>,
     /// The ranks that a launcher has reported as ended.
     ended: BTreeSet<Rank>,
@@ -64,7 +66,7 @@ struct FileAttempt {
 
 #[derive(Clone, Default)]
 pub struct Attempts {
-    files: BTreeMap<usize, FileAttempt>,
+    files: HashMap<usize, FileAttempt>,
     restarts: u32,
     /// Whatever is older belongs to an earlier attempt, in any file.
     stale_until: Option<LogTime>,
@@ -158,7 +160,7 @@ impl FileAttempt {
         }
 
         let Some(rank) = speaking_rank(entry) else { return };
-        let unheard = Heard { last: id, time: None, number: None, counters: BTreeMap::new(), has_died: false };
+        let unheard = Heard { last: id, time: None, number: None, counters: HashMap::default(), has_died: false };
         let heard = self.ranks.entry(rank).or_insert(unheard);
         heard.last = id;
         heard.time = entry.event.time.or(heard.time);

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+
 use super::state::{Entry, GroupLabel, LoggedCounters};
 use crate::model::Rank;
 use crate::model::labels::Collective;
 use crate::model::progress::event::{Fact, Timeout};
 use crate::model::progress::{Counters, GroupProgress, Position, RankProgress, Signature, Work};
+use crate::stats::ordering::OrderByKey;
 
 /// The name of the group of a timeout whose line names none.
 const UNNAMED_GROUP: &str = "?";
@@ -128,8 +131,8 @@ pub fn progress_of_ranks(entries: &[Entry]) -> Vec<RankProgress> {
 /// The groups in which ranks are stuck, by the number of the collective.
 #[derive(Default)]
 struct StuckIn {
-    by_rank: BTreeMap<(Rank, i64), GroupLabel>,
-    by_offset: BTreeMap<(i64, i64), BTreeSet<GroupLabel>>,
+    by_rank: HashMap<(Rank, i64), GroupLabel>,
+    by_offset: HashMap<(i64, i64), BTreeSet<GroupLabel>>,
 }
 
 impl StuckIn {
@@ -177,7 +180,7 @@ fn doubt_counters(name: &str, members: &mut BTreeMap<Rank, GroupState>) {
 }
 
 fn rank_progress(rank: Rank, mut groups: Vec<(String, GroupState)>) -> RankProgress {
-    groups.sort_by_key(|(_, state)| (state.counters.stuck_at.is_none(), state.order));
+    groups.order_by_key(|(_, state)| (state.counters.stuck_at.is_none(), state.order));
 
     let mut progress = RankProgress { rank, is_from_log: true, ..RankProgress::default() };
     for (name, state) in groups {

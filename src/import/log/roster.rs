@@ -4,6 +4,9 @@
 //! process id, or only by the file that it is in. Any line that has two of these ties them together.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
+
+use foldhash::{HashMap, HashSet};
 
 use super::line::Speaker;
 use super::pattern::Pattern;
@@ -12,6 +15,7 @@ use super::state::Entry;
 use crate::limits;
 use crate::model::Rank;
 use crate::model::progress::event::Fact;
+use crate::stats::ordering::inserted;
 
 static RANK_IN_NAME: Pattern = Pattern::exact(r"(?i)(?<other>node.?|local.?|machine.?)?rank[_.=-]?(?<rank>\d+)");
 static TORCHRUN_FOLDER: Pattern = Pattern::exact(r"attempt_\d+[/\\](?<local>\d+)[/\\][^/\\]+$");
@@ -28,7 +32,7 @@ struct FileFacts {
 }
 
 /// One launcher's workers.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Clone)]
+#[derive(PartialEq, Eq, Hash, Clone)]
 struct Node {
     file: usize,
     task: Option<u32>,
@@ -37,15 +41,15 @@ struct Node {
 
 /// What is known about something, unless two lines disagree.
 #[derive(Clone)]
-struct Agreed<K, V>(BTreeMap<K, Option<V>>);
+struct Agreed<K, V>(HashMap<K, Option<V>>);
 
 impl<K, V> Default for Agreed<K, V> {
     fn default() -> Self {
-        Self(BTreeMap::new())
+        Self(HashMap::default())
     }
 }
 
-impl<K: Ord, V: Copy + PartialEq> Agreed<K, V> {
+impl<K: Eq + Hash, V: Copy + PartialEq> Agreed<K, V> {
     fn note(&mut self, key: K, value: V) {
         let known = self.0.entry(key).or_insert(Some(value));
         *known = known.filter(|known| *known == value);
@@ -69,7 +73,7 @@ pub struct World {
 #[derive(Clone, Default)]
 pub struct Roster {
     files: Vec<FileFacts>,
-    folders: BTreeMap<String, usize>,
+    folders: HashMap<String, usize>,
     speakers: BTreeSet<Speaker>,
     /// A launcher runs under srun or mpirun, so a task is not a rank.
     pub has_inner_launcher: bool,
@@ -146,7 +150,7 @@ impl Roster {
     }
 
     fn learn(&mut self, entries: &[Entry], communicators: &Communicators) {
-        let mut known: BTreeSet<Speaker> = self.speakers.iter().filter(|one| one.rank.is_some()).cloned().collect();
+        let mut known: BTreeSet<Speaker> = inserted(self.speakers.iter().filter(|one| one.rank.is_some()).cloned());
         for entry in entries {
             let place = entry.place.as_ref().filter(|place| place.is_in_default_group());
             let rank = entry.speaker.rank.or(place.map(|place| place.rank));
@@ -163,7 +167,7 @@ impl Roster {
         self.tasks_are_ranks = !self.has_inner_launcher && !shares_task && !has_shared_task(entries);
 
         let with_local = self.speakers.iter().filter(|speaker| self.local_of(speaker).is_some());
-        let nodes: BTreeSet<Node> = with_local.clone().map(|speaker| self.node_of(speaker)).collect();
+        let nodes: HashSet<Node> = with_local.clone().map(|speaker| self.node_of(speaker)).collect();
         let workers = with_local.filter_map(|speaker| self.local_of(speaker)).max().map_or(0, |local| local + 1);
         self.locals_are_ranks = nodes.len() == 1 && self.lower_bound(entries) <= workers.max(self.workers_on_host);
     }
@@ -231,9 +235,9 @@ impl Roster {
 
     /// A tool's ranks within a group are of no use, unless that group is the whole job.
     fn forget_group_ranks(&self, entries: &mut [Entry]) {
-        let in_subgroups: BTreeSet<Option<Rank>> =
+        let in_subgroups: HashSet<Option<Rank>> =
             entries.iter().filter(|entry| shows_subgroup(entry)).map(|entry| entry.event.rank).collect();
-        let in_default_group: BTreeSet<Option<Rank>> = entries
+        let in_default_group: HashSet<Option<Rank>> = entries
             .iter()
             .filter(|entry| {
                 entry.event.fact.is_of_victim() && entry.place.as_ref().is_some_and(|place| place.is_in_default_group())
@@ -318,7 +322,7 @@ fn timeouts(entries: &[Entry]) -> impl Iterator<Item = (&Speaker, Rank, i64)> {
 
 /// Two processes that are the same rank in the same collective are in different groups.
 fn has_equal_places(entries: &[Entry]) -> bool {
-    let mut seen = BTreeSet::new();
+    let mut seen = HashSet::default();
     timeouts(entries).any(|(speaker, rank, number)| !seen.insert((speaker.file, rank, number)))
 }
 

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashSet;
+
 use crate::answer::runs::result::Setting;
 use crate::model::{Nanos, units};
 use crate::render::html::{Figure, LegendEntry};
 use crate::render::svg::{Picture, Plot, Point};
+use crate::stats::ordering::OrderByKey;
 use crate::typed::{Decimal, Fraction};
 
 const HEIGHT: f64 = 200.0;
@@ -35,7 +38,7 @@ fn family(setting: &Setting) -> String {
 /// One curve for each family of labels. Where the labels show none, all settings are one.
 fn curves_of(settings: &[Setting]) -> Vec<Curve<'_>> {
     let mut scaled: Vec<&Setting> = settings.iter().filter(|setting| setting.scaling_efficiency.is_some()).collect();
-    scaled.sort_by_key(|setting| setting.world_size);
+    scaled.order_by_key(|setting| setting.world_size);
 
     let mut curves: Vec<Curve> = Vec::new();
     for &setting in &scaled {
@@ -184,7 +187,7 @@ fn picture(curves: &[Curve], quantity: &Quantity) -> Option<Picture> {
 
 fn draw_curve(plot: &mut Plot, series: usize, curve: &Curve, quantity: &Quantity, axes: &Axes) {
     let class = format!("series{series}");
-    let worlds: BTreeSet<_> = curve.settings.iter().map(|setting| setting.world_size).collect();
+    let worlds: HashSet<_> = curve.settings.iter().map(|setting| setting.world_size).collect();
     // A line through several settings on the same ranks would only zigzag.
     let is_joined = worlds.len() == curve.settings.len();
 

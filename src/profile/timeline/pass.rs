@@ -17,6 +17,7 @@ use crate::profile::nothing_selected;
 
 use super::ending::Ending;
 use super::timeline_of;
+use crate::stats::ordering::OrderByKey;
 
 pub struct Pass {
     pub outline: Outline,
@@ -144,7 +145,7 @@ impl Sums {
                 }
             }
         }
-        in_opening.sort_by_key(|slab| slab.from);
+        in_opening.order_by_key(|slab| slab.from);
         in_opening
     }
 

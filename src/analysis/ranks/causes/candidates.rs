@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use foldhash::HashMap;
+
 use super::cures::Contrast;
 use super::host_evidence::HostTime;
 use super::model::OWN_KINDS;
@@ -13,6 +15,7 @@ use crate::analysis::ranks::MatchedJob;
 use crate::analysis::ranks::graph::NodeId;
 use crate::model::Nanos;
 use crate::model::causes::{Scope, Signature, TimeKind};
+use crate::stats::ordering::{OrderByKey, inserted};
 
 /// Slow ranks are grouped by how slow they are, into at most this many causes of one kind.
 const MOST_TIERS: usize = 3;
@@ -113,7 +116,7 @@ impl Candidates<'_> {
     }
 
     fn in_tiers(&self, mut slow: Vec<Slow>, kind: TimeKind) -> Vec<Cause> {
-        slow.sort_by_key(|slow| Reverse(slow.suspect.excess));
+        slow.order_by_key(|slow| Reverse(slow.suspect.excess));
         let mut causes = Vec::new();
         let mut rest = &slow[..];
         while let Some(worst) = rest.first().filter(|_| causes.len() < MOST_TIERS) {
@@ -128,7 +131,7 @@ impl Candidates<'_> {
     fn of_tier(&self, tier: &[Slow], kind: TimeKind) -> Cause {
         let mut contrasts = Vec::new();
         // Hundreds of slow ranks can share their peers.
-        let mut usual_cells = BTreeMap::new();
+        let mut usual_cells = HashMap::default();
         for slow in tier {
             for step in 0..self.model.steps.len() {
                 let cell = Cell { trace: slow.traces[0], step };
@@ -153,7 +156,7 @@ impl Candidates<'_> {
         }
         if matches!(cause.signature, Signature::UnevenWork | Signature::UnevenStages) {
             let sharers: BTreeMap<usize, &[usize]> =
-                tier.iter().map(|slow| (slow.sharers[0], &*slow.sharers)).collect();
+                inserted(tier.iter().map(|slow| (slow.sharers[0], &*slow.sharers)));
             cause.cure = sharers.into_values().flat_map(|traces| self.model.even_out(traces, kind)).collect();
             cause.is_moved = true;
         }
@@ -233,7 +236,7 @@ impl Candidates<'_> {
         let lasting = suspects::lasting_excess(contrasts.iter().map(excess).collect(), self.overview.step);
         let margin = (lasting.filter(|_| scope == Scope::Ranks).unwrap_or(typical).min(typical) / 2).max(1);
         let mut hit: Vec<Contrast> = contrasts.iter().filter(|contrast| excess(contrast) >= margin).copied().collect();
-        hit.sort_by_key(|contrast| (Reverse(excess(contrast)), contrast.slow));
+        hit.order_by_key(|contrast| (Reverse(excess(contrast)), contrast.slow));
 
         let traces: BTreeSet<usize> = hit.iter().map(|contrast| contrast.slow.trace).collect();
         let steps: BTreeSet<usize> = hit.iter().map(|contrast| contrast.slow.step).collect();
@@ -321,7 +324,7 @@ impl Candidates<'_> {
             medians.max_by_key(|&cell| model.own_time(cell, kind))
         };
         let mut cells: Vec<Cell> = (0..model.steps.len()).filter_map(typical).collect();
-        cells.sort_by_key(|&cell| Reverse(model.own_time(cell, kind)));
+        cells.order_by_key(|&cell| Reverse(model.own_time(cell, kind)));
         cells
     }
 

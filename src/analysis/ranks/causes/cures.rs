@@ -4,6 +4,7 @@ use super::{Cell, Model};
 use crate::analysis::ranks::graph::Change;
 use crate::model::Nanos;
 use crate::model::causes::TimeKind;
+use crate::stats::median;
 
 /// A cell that is slower than one that should take as long.
 #[derive(Clone, Copy)]
@@ -26,9 +27,8 @@ impl Model {
 
     /// Of these cells, the one with the lower median time.
     pub fn median_cell(&self, cells: impl Iterator<Item = Cell>, kind: TimeKind) -> Option<Cell> {
-        let mut cells: Vec<Cell> = cells.collect();
-        let middle = cells.len().checked_sub(1)? / 2;
-        Some(*cells.select_nth_unstable_by_key(middle, |&cell| (self.own_time(cell, kind), cell)).1)
+        let mut timed: Vec<(Nanos, Cell)> = cells.map(|cell| (self.own_time(cell, kind), cell)).collect();
+        median(&mut timed).map(|(_, cell)| cell)
     }
 
     pub fn median_rank(&self, traces: &[usize], step: usize, kind: TimeKind) -> Option<Cell> {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+
 use super::cures::Contrast;
 use super::kernel_evidence::launched_in;
 use super::{Cell, Model};
@@ -11,6 +13,7 @@ use crate::model::causes::TimeKind;
 use crate::model::ranks::host::{HostSpan, SpanKind};
 use crate::model::{MILLISECOND, Nanos};
 use crate::stats::intervals::{self, Interval};
+use crate::stats::ordering::OrderByKey;
 
 /// Calls that do next to nothing. A host that spends a millisecond in one was not running.
 #[rustfmt::skip]
@@ -136,7 +139,7 @@ impl<'a> HostTime<'a> {
 
     fn add_spans(&mut self, trace: usize, spans: impl Iterator<Item = &'a HostSpan>, pieces: &Pieces, sign: Nanos) {
         // A function that calls itself must not count twice.
-        let mut reach: BTreeMap<&str, Nanos> = BTreeMap::new();
+        let mut reach: HashMap<&str, Nanos> = HashMap::default();
         let mut stalls = Vec::new();
         for span in spans {
             let reach = reach.entry(&span.name).or_insert(Nanos::MIN);
@@ -167,7 +170,7 @@ impl<'a> HostTime<'a> {
     fn holders(&self, least: Nanos) -> Vec<(&'a str, SpanKind)> {
         let holders = self.by_span.iter().filter(|(_, sum)| sum.count > 0 && sum.time >= least && sum.time > 0);
         let mut holders: Vec<_> = holders.map(|(&span, sum)| (sum.length / sum.count, span)).collect();
-        holders.sort_unstable();
+        holders.order_by_key(|&holder| holder);
         holders.into_iter().map(|(_, span)| span).collect()
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use crate::analysis::ranks::MatchedJob;
 use crate::model::Rank;
 use crate::model::ranks::RankTrace;
@@ -9,7 +11,7 @@ use crate::model::ranks::RankTrace;
 /// The ranks of each stage as indices, from the first stage on.
 pub fn of(job: &MatchedJob) -> Vec<Vec<usize>> {
     let sources = job.ranks.iter().filter_map(|rank| Some((rank.rank()?, source(&rank.trace)?)));
-    let sources: BTreeMap<Rank, Rank> = sources.collect();
+    let sources: HashMap<Rank, Rank> = sources.collect();
 
     let mut stages: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for (trace, rank) in job.ranks.iter().enumerate() {

@@ -6,6 +6,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use super::Member;
 use super::fit::{Fit, Pair, Rules};
 use crate::analysis::ranks::MatchedRank;
@@ -208,7 +210,7 @@ impl Lists<'_> {
             return None;
         }
         let [first, second] = self.positions.clone();
-        let numbered: BTreeMap<i64, u32> =
+        let numbered: HashMap<i64, u32> =
             second.map(|b| Some((self.second.call(b).sequence?, b))).collect::<Option<_>>()?;
         let numbers: Vec<(i64, u32)> = first.map(|a| Some((self.first.call(a).sequence?, a))).collect::<Option<_>>()?;
 

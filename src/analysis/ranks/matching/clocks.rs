@@ -3,12 +3,15 @@
 //! Clocks drift between profiling cycles, so each cycle is placed on its own.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+use std::collections::{BTreeMap, BinaryHeap};
+
+use foldhash::{HashMap, HashSet};
 
 use super::fit::Fit;
 use crate::analysis::ranks::MatchedRank;
 use crate::limits;
 use crate::model::Nanos;
+use crate::stats::ordering::OrderByKey;
 
 /// A rank's index among the job's, and that of one of its recordings.
 type Place = (usize, usize);
@@ -27,12 +30,12 @@ impl Link {
     }
 }
 
-fn messages<'a>(links: impl Iterator<Item = &'a Link>) -> BTreeMap<[Place; 2], &'a Link> {
+fn messages<'a>(links: impl Iterator<Item = &'a Link>) -> HashMap<[Place; 2], &'a Link> {
     links.filter(|link| link.fit.is_messages).map(|link| (link.ends, link)).collect()
 }
 
 /// The pairs of ranks for which no offset lets every receive end after its send began.
-pub fn contradictions<'a>(links: impl Iterator<Item = &'a Link>) -> BTreeSet<Option<[usize; 2]>> {
+pub fn contradictions<'a>(links: impl Iterator<Item = &'a Link>) -> HashSet<Option<[usize; 2]>> {
     let messages = messages(links);
     let contradicts = |there: &Link| {
         let back = messages.get(&[there.ends[1], there.ends[0]]);
@@ -87,7 +90,7 @@ fn linked_with(start: Place, edges: &BTreeMap<Place, Vec<Edge>>) -> BTreeMap<Pla
 pub fn align<'a>(ranks: &mut [MatchedRank], links: impl Iterator<Item = &'a Link> + Clone) {
     let edges = edges(links);
     let mut places: Vec<Place> = edges.keys().copied().collect();
-    places.sort_by_key(|&(trace, recording)| (recording, trace));
+    places.order_by_key(|&(trace, recording)| (recording, trace));
 
     let mut offsets: BTreeMap<Place, Nanos> = BTreeMap::new();
     for place in places {

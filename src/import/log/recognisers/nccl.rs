@@ -17,6 +17,7 @@ use crate::limits;
 use crate::model::Rank;
 use crate::model::progress::JobProgress;
 use crate::model::progress::event::{Claim, Event, Fact, Quote, Statement, Tool};
+use crate::stats::ordering::OrderByKey;
 
 static PROCESS: Pattern = Pattern::exact(r"(?<host>[A-Za-z0-9][\w.-]*):(?<pid>\d+):\d+ \[(?<device>\d+)\] ");
 static INIT: Pattern = Pattern::words(
@@ -179,7 +180,7 @@ impl Communicators {
         let size = self.memberships.values().map(|one| one.size).max().unwrap_or(0);
         let mut largest: Vec<&Membership> = self.memberships.values().filter(|one| one.size == size).collect();
         // A process's first is the default group's. A later one may order the ranks in another way.
-        largest.sort_by_key(|one| (&one.speaker.host, one.speaker.pid, one.line));
+        largest.order_by_key(|one| (&one.speaker.host, one.speaker.pid, one.line));
         largest.dedup_by_key(|one| (one.speaker.host.clone(), one.speaker.pid));
 
         let ranks: BTreeSet<Rank> = largest.iter().map(|one| one.rank).collect();
@@ -200,7 +201,8 @@ impl Communicators {
     /// The communicators whose members have not all made the same calls.
     pub fn statements(&self, roster: &Roster, job: &JobProgress) -> Vec<Event> {
         let mut communicators: BTreeMap<(u32, Option<&str>), Vec<Standing>> = BTreeMap::new();
-        let calls: BTreeMap<_, _> = self.calls.iter().collect();
+        let mut calls = Vec::from_iter(&self.calls);
+        calls.order_by_key(|&(key, _)| key);
         for (key, calls) in calls {
             let membership = self.memberships.get(key);
             let Some((size, standing)) = standing(calls, membership, roster) else { continue };

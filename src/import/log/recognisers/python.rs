@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::errors::{self, Class};
 use super::outlived::Outlived;
 use crate::import::log::line::Speaker;
@@ -51,7 +53,7 @@ struct Traceback {
 pub struct Tracebacks {
     open: BTreeMap<Speaker, Traceback>,
     /// Each speaker's last exception, and whether it was harmless.
-    raised: BTreeMap<Speaker, (Option<EntryId>, bool)>,
+    raised: HashMap<Speaker, (Option<EntryId>, bool)>,
     /// The line of the last notice that makes a traceback harmless.
     harmless_at: Option<u64>,
     patience: u32,

@@ -4,6 +4,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::Open;
 use crate::import::log::line::Speaker;
 use crate::import::log::message::Message;
@@ -51,7 +53,7 @@ struct Section {
 pub struct RasReport {
     section: Open<Section>,
     /// What the report before said of each communicator and op.
-    earlier: BTreeMap<(String, Option<String>), (Vec<i64>, EntryId)>,
+    earlier: HashMap<(String, Option<String>), (Vec<i64>, EntryId)>,
 }
 
 impl RasReport {

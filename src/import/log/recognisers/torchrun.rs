@@ -1,6 +1,6 @@
 //! torchrun and `torch.distributed.launch`: `torch/distributed/elastic/`, from PyTorch 1.9 on.
 
-use std::collections::BTreeSet;
+use foldhash::HashSet;
 
 use super::Open;
 use crate::import::log::line::Speaker;
@@ -34,7 +34,7 @@ struct Report {
 #[derive(Clone, Default)]
 pub struct Torchrun {
     /// The workers that it has told to stop, by task and process id.
-    stopped: BTreeSet<(Option<u32>, u32)>,
+    stopped: HashSet<(Option<u32>, u32)>,
     /// Since the last failure.
     closings: u32,
     /// Under srun, several launchers write theirs at once.
