@@ -1,10 +1,11 @@
 //! The instants of a rank's host that matter besides its launches.
 
+use super::host_activity::{busy, input};
 use super::streams::SLACK;
 use super::work::{Work, WorkKind};
 use crate::analysis::ranks::step_table::RankStep;
-use crate::model::ranks::host::{CallKind, RuntimeCall, SpanKind};
-use crate::model::ranks::{Operation, RankTrace};
+use crate::model::ranks::RankTrace;
+use crate::model::ranks::host::{CallKind, RuntimeCall};
 use crate::model::{MILLISECOND, Nanos};
 use crate::stats::intervals::{self, Interval};
 
@@ -57,36 +58,6 @@ pub fn of(trace: &RankTrace, steps: &[RankStep], works: &[Work]) -> Vec<(Nanos, 
     events.extend(calls.map(|call| (call.end, HostEvent::CallReturns(call))));
     events.sort_by_key(|&(time, event)| (time, event.order_at_one_instant()));
     events
-}
-
-fn input(trace: &RankTrace) -> Vec<Interval> {
-    let spans = trace.host.spans.iter().filter(|span| span.kind == SpanKind::Input && span.end > span.start);
-    intervals::union(spans.map(|span| (span.start, span.end)))
-}
-
-/// When the host is seen to do something: it runs operators, loads data or marks a step.
-pub fn busy(trace: &RankTrace) -> Vec<Interval> {
-    let marks = trace.steps.iter().map(|step| (step.end, step.end + 1));
-    intervals::union(trace.host.busy.iter().copied().chain(input(trace)).chain(marks))
-}
-
-/// Gloo's worker wakes the host and then stamps its span's end, which can be milliseconds later on a busy
-/// machine. So the collective was done when the host went on after its long wait, unless another
-/// one woke it. `ends` are those of all, in order.
-pub fn end_on_host(operation: &Operation, busy: &[Interval], ends: &[Nanos]) -> Nanos {
-    const LATEST_STAMP: Nanos = 25 * MILLISECOND;
-
-    let inside = &busy[busy.partition_point(|&(_, end)| end <= operation.start)..];
-    let mut idle_since = operation.start;
-    for &(start, end) in inside.iter().take_while(|&&(start, _)| start < operation.end) {
-        let rest = operation.end - start;
-        let another_ended = ends.partition_point(|&end| end <= start) > ends.partition_point(|&end| end <= idle_since);
-        if rest <= LATEST_STAMP && !another_ended && start - idle_since > rest.max(MILLISECOND) {
-            return start;
-        }
-        idle_since = end;
-    }
-    operation.end
 }
 
 /// No call shows a wait for gloo. The host is taken to wait if it runs no operator when a collective ends.

@@ -13,6 +13,7 @@
 //! With the 80 ms cut to 1 ms, the replay ends both ranks' all-reduce 79 ms sooner.
 
 mod calls;
+mod host_activity;
 mod host_events;
 mod rank;
 mod streams;

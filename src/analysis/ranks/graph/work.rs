@@ -1,6 +1,6 @@
 //! A rank's kernels, copies and collectives in the order of their launches.
 
-use super::host_events;
+use super::host_activity;
 use crate::analysis::ranks::MatchedGroup;
 use crate::model::Nanos;
 use crate::model::causes::TimeKind;
@@ -47,7 +47,7 @@ impl Works {
         let mut ends: Vec<Nanos> =
             trace.operations.iter().filter(|own| own.runs_on_host()).map(|own| own.end).collect();
         ends.sort_unstable();
-        let busy = if ends.is_empty() { Vec::new() } else { host_events::busy(trace) };
+        let busy = if ends.is_empty() { Vec::new() } else { host_activity::busy(trace) };
 
         let mut list = Vec::with_capacity(trace.kernels.len() + trace.copies.len() + trace.operations.len());
         list.extend(trace.kernels.iter().map(|kernel| compute(kernel, TimeKind::Gpu)));
@@ -59,7 +59,7 @@ impl Works {
             has_launch: operation.launched.is_some() || operation.runs_on_host(),
             start: operation.start,
             end: if operation.runs_on_host() {
-                host_events::end_on_host(operation, &busy, &ends)
+                host_activity::end_on_host(operation, &busy, &ends)
             } else {
                 operation.end
             },
