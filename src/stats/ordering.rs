@@ -1,8 +1,8 @@
 //! Puts things in order with little code to compile.
 //!
 //! The standard sort is compiled anew for each key, and so is the one inside `collect` into a
-//! `BTreeMap`. A hundred of them made up a sixth of the program. These share one sort, at the price
-//! of a call for each comparison, so lists with an item for each event keep the standard one.
+//! `BTreeMap`. Each copy lengthens the first build. What is here shares one sort, at the price of a
+//! call for each comparison, so the longest lists, such as a rank's kernels, keep the standard one.
 
 use std::cmp::Ordering;
 
