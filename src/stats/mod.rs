@@ -1,4 +1,4 @@
-//! Arithmetic that knows nothing of traces.
+//! Arithmetic and sorting that know nothing of traces.
 
 pub mod distribution;
 pub mod intervals;
