@@ -63,6 +63,50 @@ fn a_heavy_stage_is_found_in_either_schedule() {
     }
 }
 
+/// The saving of the cause with this signature, which must be there.
+fn saving_of(explanation: &Json, signature: &str) -> f64 {
+    let cause = fixable(explanation).into_iter().find(|cause| cause["signature"] == signature);
+    cause.unwrap_or_else(|| panic!("no {signature} in {explanation}"))["saving_us"].as_f64().unwrap()
+}
+
+#[test]
+fn a_rank_with_a_little_more_work_is_not_blamed_for_uneven_batches() {
+    // In the eight steps, the long batch never comes to rank 20, so no step waits for it.
+    let job = Job::new(Layout::ddp(24))
+        .with(Fault::UnevenBatches { factor: 3.0 })
+        .with(Fault::MoreWork { ranks: vec![20], factor: 1.4 });
+    let explanation = explained(&written(&job).0);
+    first_cause(&explanation, json!(["gpu", "rotating", [], "uneven_batches"]));
+    assert_eq!(explanation["stragglers"], json!([]));
+}
+
+#[test]
+fn a_heavy_stage_does_not_hide_uneven_batches() {
+    let job = Job::new(Layout::ddp(4).pipeline(Schedule::OneForwardOneBackward, 3, 6))
+        .with(Fault::HeavyStage { stage: 2, factor: 1.5 })
+        .with(Fault::UnevenBatches { factor: 2.0 });
+    let (folder, run) = written(&job);
+    let explanation = explained(&folder);
+    let [by_stages, by_batches] = ["uneven_stages", "uneven_batches"].map(|name| saving_of(&explanation, name));
+    assert!(by_batches > by_stages, "{explanation}");
+    assert_near(&json!(run.step_us() - by_stages - by_batches), job.cured_step_us(), job.cured_step_us() / 10.0);
+}
+
+#[test]
+fn two_amounts_of_extra_work_are_each_spread_once() {
+    let job = Job::new(Layout::ddp(8))
+        .with(Fault::MoreWork { ranks: vec![1], factor: 4.0 })
+        .with(Fault::MoreWork { ranks: vec![6], factor: 2.0 });
+    let (folder, _) = written(&job);
+    let fixed = answer(&["explain", &folder.path(""), "--fix-ranks", "1,6"]);
+    assert_eq!(fixed["stragglers"], json!([1, 6]));
+
+    // Six ranks with one part each, one with two and one with four have one and a half on average.
+    let even = Job::new(Layout::ddp(8)).with(Fault::MoreWork { ranks: (0..8).collect(), factor: 1.5 });
+    let even_us = even.simulate().step_us();
+    assert_near(&fixed["predicted_step_us"], even_us, even_us / 20.0);
+}
+
 #[test]
 fn the_hosts_pauses_are_told_apart() {
     finds(&ddp(Fault::GarbageCollection { ms: 60.0 }), json!(["host", "rotating", [], "garbage_collection"]));

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::cures::Contrast;
+use super::cures::{Contrast, Surplus};
 use super::host_evidence::HostTime;
 use super::model::OWN_KINDS;
 use super::suspects::{self, Suspect};
@@ -15,7 +15,7 @@ use crate::analysis::ranks::MatchedJob;
 use crate::analysis::ranks::graph::NodeId;
 use crate::model::Nanos;
 use crate::model::causes::{Scope, Signature, TimeKind};
-use crate::stats::ordering::{OrderByKey, inserted};
+use crate::stats::ordering::OrderByKey;
 
 /// Slow ranks are grouped by how slow they are, into at most this many causes of one kind.
 const MOST_TIERS: usize = 3;
@@ -130,6 +130,7 @@ impl Candidates<'_> {
 
     fn of_tier(&self, tier: &[Slow], kind: TimeKind) -> Cause {
         let mut contrasts = Vec::new();
+        let mut surpluses = Vec::new();
         // Hundreds of slow ranks can share their peers.
         let mut usual_cells = HashMap::default();
         for slow in tier {
@@ -142,6 +143,10 @@ impl Candidates<'_> {
                     continue;
                 };
                 contrasts.extend(slow.traces.iter().map(|&trace| Contrast { slow: Cell { trace, step }, usual }));
+
+                let typical = self.model.median_rank(slow.traces, step, kind).unwrap_or(cell);
+                let time = self.model.excess(Contrast { slow: typical, usual }, kind).max(0);
+                surpluses.push(Surplus { traces: slow.traces, step, time, sharers: &slow.sharers });
             }
         }
 
@@ -155,9 +160,7 @@ impl Candidates<'_> {
             cause.signature = Signature::UnevenStages;
         }
         if matches!(cause.signature, Signature::UnevenWork | Signature::UnevenStages) {
-            let sharers: BTreeMap<usize, &[usize]> =
-                inserted(tier.iter().map(|slow| (slow.sharers[0], &*slow.sharers)));
-            cause.cure = sharers.into_values().flat_map(|traces| self.model.even_out(traces, kind)).collect();
+            cause.cure = self.model.share_out(&surpluses, kind);
             cause.is_moved = true;
         }
         cause
@@ -177,8 +180,8 @@ impl Candidates<'_> {
     pub fn rotating(&self, found: &[Cause]) -> Vec<Cause> {
         let mut causes = Vec::new();
         for kind in OWN_KINDS {
-            let cured = found.iter().filter(|cause| cause.kind == kind);
-            let is_evened_out = cured.clone().any(|cause| cause.is_moved);
+            // The cure of a stage leaves the differences within it.
+            let cured = found.iter().filter(|cause| cause.kind == kind && cause.signature != Signature::UnevenStages);
             let cured: BTreeSet<usize> = cured.flat_map(|cause| &cause.traces).copied().collect();
             let roles = self
                 .model
@@ -188,7 +191,7 @@ impl Candidates<'_> {
             let roles: Vec<Vec<usize>> = roles.collect();
 
             let contrasts: Vec<Contrast> = roles.iter().flat_map(|role| self.contrasts_within(role, kind)).collect();
-            if is_evened_out || self.worst_in_each_step(&contrasts, kind) < self.overview.step / SMALLEST_SHARE {
+            if self.worst_in_each_step(&contrasts, kind) < self.overview.step / SMALLEST_SHARE {
                 continue;
             }
             let mut cause = self.of_contrasts(&contrasts, kind, Scope::Rotating);

@@ -13,6 +13,16 @@ pub struct Contrast {
     pub usual: Cell,
 }
 
+/// Work that some ranks have in a step beyond their peers.
+pub struct Surplus<'a> {
+    pub traces: &'a [usize],
+    pub step: usize,
+    /// On each of the ranks.
+    pub time: Nanos,
+    /// All among whom it could be spread, including those that have it.
+    pub sharers: &'a [usize],
+}
+
 /// A cell's time of one kind, by the number of launches before it.
 struct BetweenLaunches {
     sums: Vec<Nanos>,
@@ -98,6 +108,26 @@ impl Model {
             }
         }
         between
+    }
+
+    /// Moves the surpluses and nothing else, since what other ranks differ by is not the fault of these.
+    pub fn share_out(&self, surpluses: &[Surplus], kind: TimeKind) -> Vec<Change> {
+        let mut targets: Vec<Vec<Nanos>> = (0..self.steps.len())
+            .map(|step| (0..self.ranks.len()).map(|trace| self.own_time(Cell { trace, step }, kind)).collect())
+            .collect();
+        for surplus in surpluses {
+            let targets = &mut targets[surplus.step];
+            let share = surplus.time.saturating_mul(surplus.traces.len() as Nanos) / surplus.sharers.len() as Nanos;
+            for &trace in surplus.traces {
+                targets[trace] = targets[trace].saturating_sub(surplus.time).max(0);
+            }
+            for &trace in surplus.sharers {
+                targets[trace] = targets[trace].saturating_add(share);
+            }
+        }
+
+        let changes = self.cells().flat_map(|cell| self.scaled(cell, kind, targets[cell.step][cell.trace]));
+        changes.filter(|change| change.by != 0).collect()
     }
 
     /// Spreads the time of these ranks evenly among them, step by step.
