@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::pytorch::{allreduce, span, trace};
-use crate::simulator::{Fault, Layout, Pacing, Schedule};
+use crate::simulator::{Fault, Layout, Pacing, Quirk, Schedule};
 
 /// Asserts the first cause, and that the step without it is within a tenth of the true one.
 fn finds(job: &Job, expected: Value) -> Value {
@@ -105,6 +105,70 @@ fn two_amounts_of_extra_work_are_each_spread_once() {
     let even = Job::new(Layout::ddp(8)).with(Fault::MoreWork { ranks: (0..8).collect(), factor: 1.5 });
     let even_us = even.simulate().step_us();
     assert_near(&fixed["predicted_step_us"], even_us, even_us / 20.0);
+}
+
+#[test]
+fn a_stage_is_not_blamed_for_its_slow_ranks() {
+    let job = Job::new(Layout::ddp(3).pipeline(Schedule::GPipe, 3, 6));
+    let job = job.with(Fault::MoreWork { ranks: vec![6, 7], factor: 3.0 });
+    finds(&job, json!(["gpu", "ranks", [6, 7], "uneven_work"]));
+    let causes = fixable(&explained(&written(&job).0));
+    assert!(causes.iter().all(|cause| cause["signature"] != "uneven_stages"), "{causes:?}");
+}
+
+#[test]
+fn a_stage_is_not_credited_with_the_checkpoints_of_one_rank() {
+    // Bound by its launches, of which the middle stages have the most.
+    let mut job = Job::new(Layout::fsdp(2).tensor(2).pipeline(Schedule::OneForwardOneBackward, 4, 4));
+    job.model.layers = 1;
+    job.model.layer_us = 200.0;
+    job.model.parameter_bytes = 1 << 20;
+    job.model.activation_bytes = 1 << 16;
+    job.recording.steps = 12;
+    let job = job.with(Fault::Checkpoints { ranks: vec![6], ms: 30.0, every: 4 });
+    let explanation = explained(&written(&job).0);
+    first_cause(&explanation, json!(["host", "ranks", [6], "checkpoints"]));
+    assert_eq!(explanation["stragglers"], json!([6]));
+}
+
+#[test]
+fn a_slow_device_on_a_heavy_stage_is_a_second_cause() {
+    let job = Job::new(Layout::ddp(3).pipeline(Schedule::GPipe, 3, 6))
+        .with(Fault::HeavyStage { stage: 2, factor: 2.0 })
+        .with(Fault::SlowGpu { ranks: vec![7], factor: 1.15 });
+    let (folder, _) = written(&job);
+    let explanation = explained(&folder);
+    first_cause(&explanation, json!(["gpu", "ranks", [6, 7, 8], "uneven_stages"]));
+    assert_eq!(
+        json!([fixable(&explanation)[1]["ranks"], fixable(&explanation)[1]["signature"]]),
+        json!([[7], "slow_device"])
+    );
+
+    let fixed = answer(&["explain", &folder.path(""), "--fix-ranks", "6,7,8"]);
+    assert_near(&fixed["predicted_step_us"], job.cured_step_us(), job.cured_step_us() / 20.0);
+}
+
+#[test]
+fn a_step_that_is_cut_off_is_not_judged_where_a_rank_also_lacks_a_cycle() {
+    let mut job = Job::new(Layout::fsdp(2))
+        .with_quirk(Quirk::EndsEarly { rank: 1, collectives: 1 })
+        .with_quirk(Quirk::LacksCycle { rank: 1, cycle: 2 });
+    job.recording.steps = 4;
+    job.recording.cycles = 3;
+    job.pacing = Pacing::ReadsLoss;
+    let explanation = explained(&written(&job).0);
+    // Both ranks have two cycles, whose last steps are cut off.
+    assert_eq!(explanation["step_count"], 6);
+    assert!(fixable(&explanation).iter().all(|cause| cause["scope"] != "ranks"), "{explanation}");
+}
+
+#[test]
+fn two_stages_that_pause_in_turns_are_not_blamed() {
+    // In an odd number of steps, one of the two pauses in more than half.
+    let mut job = Job::new(Layout::ddp(1).pipeline(Schedule::OneForwardOneBackward, 2, 4));
+    job.recording.steps = 5;
+    let job = job.with(Fault::GarbageCollection { ms: 140.0 });
+    finds(&job, json!(["host", "rotating", [], "garbage_collection"]));
 }
 
 #[test]

@@ -1,26 +1,20 @@
 //! What may be a cause, each with its cure and its evidence. Only a replay tells whether it is one.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::collections::BTreeSet;
 
-use foldhash::HashMap;
-
-use super::cures::{Contrast, Surplus};
+use super::cures::Contrast;
 use super::host_evidence::HostTime;
 use super::model::OWN_KINDS;
-use super::suspects::{self, Suspect};
-use super::{Cause, Cell, Evidence, Model, Overview, kernel_evidence, links};
+use super::{Cause, Cell, Evidence, Model, Overview, kernel_evidence, suspects};
 use crate::analysis::ranks::MatchedJob;
 use crate::analysis::ranks::graph::NodeId;
 use crate::model::Nanos;
 use crate::model::causes::{Scope, Signature, TimeKind};
 use crate::stats::ordering::OrderByKey;
 
-/// Slow ranks are grouped by how slow they are, into at most this many causes of one kind.
-const MOST_TIERS: usize = 3;
 /// The evidence is taken from this many of the worst cells.
-const SAMPLE: usize = 24;
+pub const SAMPLE: usize = 24;
 /// What cannot save a twenty-fifth of a step is not replayed.
 const SMALLEST_SHARE: Nanos = 25;
 /// The network is judged by what one this many times as fast would save.
@@ -32,156 +26,13 @@ pub struct Candidates<'a> {
     pub overview: &'a Overview,
 }
 
-/// Some ranks that are slow alike, and those that they are set against.
-struct Slow<'a> {
-    traces: &'a [usize],
-    suspect: Suspect,
-    peers: Rc<[usize]>,
-    /// All among whom the work could be spread.
-    sharers: Rc<[usize]>,
-    is_stage: bool,
-}
-
 impl Candidates<'_> {
-    pub fn on_ranks(&self) -> Vec<Cause> {
-        let roles = &self.model.roles;
-        let mut causes = Vec::from_iter(links::slow_link(self.job, self.model));
-        for kind in OWN_KINDS {
-            let ranks = roles.iter().flat_map(|role| self.slow_units(role.chunks(1).collect(), kind, false));
-            causes.extend(self.in_tiers(ranks.collect(), kind));
-
-            let mut stages = self.slow_units(roles.iter().map(Vec::as_slice).collect(), kind, true);
-            // Where only the first and last stage load data, their loaders are the whole job's.
-            stages.retain(|stage| kind != TimeKind::Input || stage.traces.len() == 1 || self.all_load(&stage.peers));
-            causes.extend(self.in_tiers(stages, kind));
-        }
-        causes
-    }
-
-    fn all_load(&self, traces: &[usize]) -> bool {
-        traces.iter().all(|&trace| self.overview.ranks[trace].input > 0)
-    }
-
-    fn slow_units<'a>(&self, units: Vec<&'a [usize]>, kind: TimeKind, is_stage: bool) -> Vec<Slow<'a>> {
-        let model = self.model;
-        let time = |unit: &[usize], step: usize| {
-            model.median_rank(unit, step, kind).map_or(0, |cell| model.own_time(cell, kind))
-        };
-        let times: Vec<Vec<Nanos>> =
-            units.iter().map(|unit| (0..model.steps.len()).map(|step| time(unit, step)).collect()).collect();
-
-        let mut suspects = suspects::among(&times, self.overview.step);
-        suspects.retain(|suspect| suspect.is_proven(self.fewest_plain_steps(units[suspect.unit], suspect, kind)));
-        // Stages differ by nature, so a pause of one host is judged against that host's own steps, as rotating.
-        if kind == TimeKind::Host && is_stage {
-            suspects.retain(|suspect| {
-                suspect.hits.len() * 4 >= model.steps.len() * 3 || self.saves_checkpoints(units[suspect.unit], suspect)
-            });
-        }
-        // Kernels run up to a tenth slower beside a collective, so the ranks that wait look slower than the late one.
-        if kind == TimeKind::Gpu && suspects.len() * 2 >= units.len() && !is_stage {
-            let mean =
-                |unit: usize| times[unit].iter().copied().fold(0, Nanos::saturating_add) / model.steps.len() as Nanos;
-            suspects.retain(|suspect| suspect.excess > (mean(suspect.unit) - suspect.excess) / 10);
-        }
-
-        let slow: BTreeSet<usize> = suspects.iter().map(|suspect| suspect.unit).collect();
-        let spared = (0..units.len()).filter(|unit| !slow.contains(unit));
-        let peers: Rc<[usize]> = spared.flat_map(|unit| units[unit]).copied().collect();
-        let sharers: Rc<[usize]> = units.concat().into();
-        let found = suspects.into_iter().filter(|_| !peers.is_empty());
-        found
-            .map(|suspect| Slow {
-                traces: units[suspect.unit],
-                suspect,
-                peers: peers.clone(),
-                sharers: sharers.clone(),
-                is_stage,
-            })
-            .collect()
-    }
-
-    /// Two pauses can hit one host by chance; two checkpoints, or a loader or GPU that is slow in both of two steps, hardly.
-    fn fewest_plain_steps(&self, traces: &[usize], suspect: &Suspect, kind: TimeKind) -> usize {
-        let is_telling = match kind {
-            TimeKind::Host => suspect.hits.len() == 2 && self.saves_checkpoints(traces, suspect),
-            _ => self.model.steps.len() == 2,
-        };
-        if is_telling { 2 } else { suspects::FEWEST_PLAIN_STEPS }
-    }
-
-    fn saves_checkpoints(&self, traces: &[usize], suspect: &Suspect) -> bool {
-        let cells: Vec<Cell> = suspect.hits.iter().take(SAMPLE).map(|&step| Cell { trace: traces[0], step }).collect();
-        looks_like_checkpoints(&HostTime::of_cells(self.job, self.model, &cells, TimeKind::Host))
-    }
-
-    fn in_tiers(&self, mut slow: Vec<Slow>, kind: TimeKind) -> Vec<Cause> {
-        slow.order_by_key(|slow| Reverse(slow.suspect.excess));
-        let mut causes = Vec::new();
-        let mut rest = &slow[..];
-        while let Some(worst) = rest.first().filter(|_| causes.len() < MOST_TIERS) {
-            let (tier, later) =
-                rest.split_at(rest.partition_point(|slow| slow.suspect.excess >= worst.suspect.excess / 2));
-            causes.extend(Some(self.of_tier(tier, kind)).filter(|cause| cause.is_proven));
-            rest = later;
-        }
-        causes
-    }
-
-    fn of_tier(&self, tier: &[Slow], kind: TimeKind) -> Cause {
-        let mut contrasts = Vec::new();
-        let mut surpluses = Vec::new();
-        // Hundreds of slow ranks can share their peers.
-        let mut usual_cells = HashMap::default();
-        for slow in tier {
-            for step in 0..self.model.steps.len() {
-                let cell = Cell { trace: slow.traces[0], step };
-                let key = (slow.sharers[0], step, self.model.launches(cell));
-                let Some(usual) =
-                    *usual_cells.entry(key).or_insert_with(|| self.model.usual_for(cell, &slow.peers, kind))
-                else {
-                    continue;
-                };
-                contrasts.extend(slow.traces.iter().map(|&trace| Contrast { slow: Cell { trace, step }, usual }));
-
-                let typical = self.model.median_rank(slow.traces, step, kind).unwrap_or(cell);
-                let time = self.model.excess(Contrast { slow: typical, usual }, kind).max(0);
-                surpluses.push(Surplus { traces: slow.traces, step, time, sharers: &slow.sharers });
-            }
-        }
-
-        let mut cause = self.of_contrasts(&contrasts, kind, Scope::Ranks);
-        let least = tier[tier.len() - 1].suspect.excess / 2;
-        cause.traces = self.exceeding(&contrasts, kind, least);
-        cause.is_proven = !cause.traces.is_empty();
-        // Several devices that make up just one stage are not slow by chance.
-        let is_split = tier[0].is_stage && (cause.signature != Signature::SlowDevice || tier[0].traces.len() > 1);
-        if kind == TimeKind::Gpu && is_split {
-            cause.signature = Signature::UnevenStages;
-        }
-        if matches!(cause.signature, Signature::UnevenWork | Signature::UnevenStages) {
-            cause.cure = self.model.share_out(&surpluses, kind);
-            cause.is_moved = true;
-        }
-        cause
-    }
-
-    /// A stage is judged by its median, and each of its ranks must be slow itself to be named.
-    fn exceeding(&self, contrasts: &[Contrast], kind: TimeKind, least: Nanos) -> Vec<usize> {
-        let mut excesses: BTreeMap<usize, Nanos> = BTreeMap::new();
-        for &contrast in contrasts {
-            let excess = self.model.excess(contrast, kind) / self.model.steps.len() as Nanos;
-            *excesses.entry(contrast.slow.trace).or_default() += excess;
-        }
-        excesses.into_iter().filter(|&(_, excess)| excess >= least).map(|(trace, _)| trace).collect()
-    }
-
     /// Whatever else differs between ranks of a role, or between the steps of a rank that is alone in its role.
     pub fn rotating(&self, found: &[Cause]) -> Vec<Cause> {
         let mut causes = Vec::new();
         for kind in OWN_KINDS {
-            // The cure of a stage leaves the differences within it.
-            let cured = found.iter().filter(|cause| cause.kind == kind && cause.signature != Signature::UnevenStages);
+            // Moving work between stages leaves the differences within them.
+            let cured = found.iter().filter(|cause| cause.kind == kind && !(cause.is_stage && cause.is_moved));
             let cured: BTreeSet<usize> = cured.flat_map(|cause| &cause.traces).copied().collect();
             let roles = self
                 .model
@@ -210,9 +61,11 @@ impl Candidates<'_> {
         let mut contrasts = Vec::new();
         match *role {
             [trace] if kind != TimeKind::Gpu && self.model.ranks.len() > 1 => {
-                let cells = steps.map(|step| Cell { trace, step });
-                let usual = self.model.median_cell(cells.clone(), kind);
-                contrasts.extend(cells.filter_map(|slow| Some(Contrast { slow, usual: usual? })));
+                let mut cells: Vec<Cell> = steps.map(|step| Cell { trace, step }).collect();
+                cells.order_by_key(|&cell| self.model.own_time(cell, kind));
+                // One of two hosts that take turns pauses in half of its steps, so the median may be a pause.
+                let usual = cells[(cells.len() - 1) / 3];
+                contrasts.extend(cells.into_iter().map(|slow| Contrast { slow, usual }));
             }
             _ => {
                 for usual in steps.filter_map(|step| self.model.median_rank(role, step, kind)) {
@@ -232,7 +85,7 @@ impl Candidates<'_> {
         worst.iter().copied().fold(0, Nanos::saturating_add) / worst.len() as Nanos
     }
 
-    fn of_contrasts(&self, contrasts: &[Contrast], kind: TimeKind, scope: Scope) -> Cause {
+    pub fn of_contrasts(&self, contrasts: &[Contrast], kind: TimeKind, scope: Scope) -> Cause {
         let model = self.model;
         let excess = |contrast: &Contrast| model.excess(*contrast, kind).max(0);
         let typical = suspects::typical_excess(contrasts.iter().map(excess));
@@ -355,7 +208,7 @@ impl Candidates<'_> {
     }
 }
 
-fn looks_like_checkpoints(time: &HostTime) -> bool {
+pub fn looks_like_checkpoints(time: &HostTime) -> bool {
     time.copying_to_host > time.total / 50 || time.is_held_by(&["torch/serialization", "save_checkpoint"])
 }
 

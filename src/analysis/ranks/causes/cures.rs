@@ -152,6 +152,10 @@ impl Model {
         transfers.map(|(node, time)| Change { node, by: (time as f64 / factor) as Nanos - time }).collect()
     }
 
+    pub fn shortened(&self, cell: Cell, kind: TimeKind, by: Nanos) -> impl Iterator<Item = Change> {
+        self.scaled(cell, kind, self.own_time(cell, kind).saturating_sub(by).max(0))
+    }
+
     fn scaled(&self, cell: Cell, kind: TimeKind, target: Nanos) -> impl Iterator<Item = Change> {
         let change = target as f64 / self.own_time(cell, kind).max(1) as f64 - 1.0;
         self.pieces(cell, kind).map(move |(node, time)| Change { node, by: (time as f64 * change) as Nanos })

@@ -14,6 +14,7 @@ mod model;
 mod overview;
 mod roles;
 mod search;
+mod slow_ranks;
 mod suspects;
 mod verdict;
 mod what_if;
@@ -51,6 +52,8 @@ pub struct Cause {
     /// The work does not vanish, but is spread evenly.
     pub is_moved: bool,
     pub evidence: Evidence,
+    /// It was found by setting stages against each other.
+    is_stage: bool,
     cure: Vec<Change>,
 }
 
@@ -84,6 +87,7 @@ impl Cause {
             saving_alone: 0,
             is_moved: false,
             evidence: Evidence::default(),
+            is_stage: false,
             cure,
         }
     }

@@ -186,7 +186,7 @@ fn is_in_window(job: &MatchedJob, table: &StepTable, index: usize, has_marks: bo
     (has_marks || !job.selection.names_steps()) && table.steps[index].parts.iter().all(is_selected)
 }
 
-/// Beside the steps. Where most are matched whole, the rest are those in which a recording begins or ends.
+/// Beside the steps. Where half or more are matched whole, the rest are those in which a recording begins or ends.
 fn partly_recorded(job: &MatchedJob, table: &StepTable) -> Vec<bool> {
     let by_rank = job.ranks.iter().zip(&table.of_ranks).map(|(rank, steps)| {
         let mut has_unmatched = vec![false; steps.len()];
@@ -202,7 +202,9 @@ fn partly_recorded(job: &MatchedJob, table: &StepTable) -> Vec<bool> {
     let by_rank: Vec<Vec<bool>> = by_rank.collect();
 
     let cut = table.steps.iter().map(|step| step.parts.iter().any(|&(trace, own)| by_rank[trace][own]));
-    let are_few = cut.clone().filter(|&is_cut| is_cut).count() * 2 < table.steps.len();
+    // A step that some rank lacks is unmatched by right, and is never judged.
+    let shared = cut.clone().zip(&table.steps).filter(|(_, step)| step.parts.len() == job.ranks.len());
+    let are_few = shared.clone().filter(|&(is_cut, _)| is_cut).count() * 2 <= shared.count();
     cut.map(|is_cut| is_cut && are_few).collect()
 }
 

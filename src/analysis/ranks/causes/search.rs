@@ -19,7 +19,7 @@ use crate::stats::ordering::OrderByKey;
 fn least_percent(cause: &Cause) -> Nanos {
     match (cause.scope, cause.signature) {
         (Scope::Ranks, _) if !cause.is_proven => 10,
-        (Scope::Ranks, Signature::UnevenStages | Signature::SlowLink) => 6,
+        (Scope::Ranks, signature) if cause.is_stage || signature == Signature::SlowLink => 6,
         (Scope::Ranks, _) => 4,
         (Scope::Rotating, _) => 7,
         (Scope::Everywhere, _) => 5,
