@@ -203,6 +203,20 @@ fn a_step_is_the_gpus_where_the_host_runs_ahead() {
     assert_near(&json!(steady["duration_mean_us"].as_f64()), run.step_us(), run.step_us() / 50.0);
 }
 
+#[test]
+fn kernels_launched_before_the_recording_are_no_steps_time() {
+    let mut job = ddp(Fault::SlowGpu { ranks: vec![3], factor: 1.5 });
+    job.recording.steps = 4;
+    let gpu_time = |job: &Job| {
+        first_cause(&explained(&written(job).0), json!(["gpu", "ranks", [3], "slow_device"]))["time_us"].clone()
+    };
+    let in_step_with_the_host = gpu_time(&job).as_f64().unwrap();
+
+    // The host runs steps ahead, and the kernels are the same.
+    job.pacing = Pacing::LaunchQueue(256);
+    assert_near(&gpu_time(&job), in_step_with_the_host, in_step_with_the_host / 20.0);
+}
+
 /// Thirty-millisecond steps of a kernel and an all-reduce, after which the host waits without a recorded call.
 fn polling_job(delay: impl Fn(u64, u64) -> u64) -> Folder {
     let folder = Folder::new();

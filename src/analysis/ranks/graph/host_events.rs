@@ -21,8 +21,13 @@ pub enum HostEvent {
 
 impl HostEvent {
     /// What begins comes before a launch of the same instant, and so does a call's return.
-    pub fn precedes_launches(self) -> bool {
-        !matches!(self, Self::StepEnds(_))
+    /// Work that is left over belongs to no step, even where one begins with the recording.
+    pub fn precedes(self, work: &Work) -> bool {
+        match self {
+            Self::StepEnds(_) => false,
+            Self::StepBegins(_) => !work.is_left_over,
+            _ => true,
+        }
     }
 
     fn order_at_one_instant(self) -> u8 {

@@ -52,8 +52,7 @@ pub fn build(rank: &MatchedRank, works: &Works, steps: &[RankStep], has_marks: b
 
     let mut works = works.list.iter().peekable();
     for (time, event) in events {
-        while let Some(work) =
-            works.next_if(|work| work.queued < time || work.queued == time && !event.precedes_launches())
+        while let Some(work) = works.next_if(|work| work.queued < time || work.queued == time && !event.precedes(work))
         {
             builder.add_work(work);
         }

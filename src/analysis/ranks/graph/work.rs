@@ -17,6 +17,8 @@ pub enum WorkKind {
 pub struct Work {
     pub queued: Nanos,
     pub has_launch: bool,
+    /// It was launched before the recording began.
+    pub is_left_over: bool,
     pub start: Nanos,
     pub end: Nanos,
     pub stream: u32,
@@ -38,6 +40,7 @@ impl Works {
         let compute = |kernel: &Kernel, kind: TimeKind| Work {
             queued: trace.queued(kernel.launched, kernel.start, kernel.is_left_over),
             has_launch: kernel.launched.is_some(),
+            is_left_over: kernel.is_left_over,
             start: kernel.start,
             end: kernel.end,
             stream: kernel.stream,
@@ -57,6 +60,7 @@ impl Works {
         list.extend((0..).zip(&trace.operations).map(|(index, operation)| Work {
             queued: trace.queued(operation.launched, operation.start, operation.is_left_over),
             has_launch: operation.launched.is_some() || operation.runs_on_host(),
+            is_left_over: operation.is_left_over,
             start: operation.start,
             end: if operation.runs_on_host() {
                 host_activity::end_on_host(operation, &busy, &ends)
