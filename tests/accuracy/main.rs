@@ -27,6 +27,19 @@ fn small_jobs_are_explained() {
     meet_the_targets((0..ROUND).flat_map(small_jobs_like).collect());
 }
 
+#[test]
+fn jobs_that_mislead_are_explained() {
+    let jobs = [
+        (2170, "a slow link, among short messages whose times vary"),
+        (2386, "a slow host on a stage that launches more than the others"),
+        (3652, "garbage collection, with a stage that launches more than the others"),
+        (3888, "groups that are slow for spanning hosts, which the traces do not name"),
+    ];
+    for (seed, about) in jobs {
+        assert_eq!(Score::new(Case::new(seed)).miss, None, "{about}");
+    }
+}
+
 /// `SEEDS=1000..2000` takes another part of the population.
 #[test]
 #[ignore = "takes minutes; prints the tables of docs/accuracy.md"]

@@ -31,8 +31,7 @@ impl Candidates<'_> {
     pub fn rotating(&self, found: &[Cause]) -> Vec<Cause> {
         let mut causes = Vec::new();
         for kind in OWN_KINDS {
-            // Moving work between stages leaves the differences within them.
-            let cured = found.iter().filter(|cause| cause.kind == kind && !(cause.is_stage && cause.is_moved));
+            let cured = found.iter().filter(|cause| cause.kind == kind && !cause.leaves_differences());
             let cured: BTreeSet<usize> = cured.flat_map(|cause| &cause.traces).copied().collect();
             let roles = self
                 .model

@@ -39,34 +39,41 @@ struct Tally {
 }
 
 impl Tally {
-    fn is_slow(&self) -> bool {
-        self.time as f64 >= SLOW * self.usual_time.max(1) as f64
+    fn slowness(&self) -> f64 {
+        self.time as f64 / self.usual_time.max(1) as f64
     }
+
+    fn is_slow(&self) -> bool {
+        self.slowness() >= SLOW
+    }
+}
+
+/// The slow groups that hold one rank.
+#[derive(Clone, Copy)]
+struct Crossing {
+    groups: usize,
+    /// That of the least slow of them, which is all that the rank's link can explain.
+    slowness: f64,
 }
 
 pub fn slow_link(job: &MatchedJob, model: &Model) -> Option<Cause> {
     let tallies = tallies(job);
     let mut slow: Vec<(&Vec<usize>, &Tally)> = tallies.iter().filter(|(_, tally)| tally.is_slow()).collect();
 
-    // A quick group inside a host says nothing of a rank's link to other hosts.
-    let quick = tallies.iter().filter(|(_, tally)| !tally.is_slow() && tally.on_one_host != Some(true));
-    let cleared: BTreeSet<usize> = quick.flat_map(|(traces, _)| traces.iter().copied()).collect();
-    let mut slow_groups: BTreeMap<usize, usize> = BTreeMap::new();
-    for trace in slow.iter().flat_map(|(traces, _)| traces.iter()).filter(|trace| !cleared.contains(trace)) {
-        *slow_groups.entry(*trace).or_default() += 1;
-    }
-    let most = slow_groups.values().copied().max()?;
-    let traces: Vec<usize> =
-        slow_groups.into_iter().filter(|&(_, count)| count == most).map(|(trace, _)| trace).collect();
+    let (traces, crossing) = where_slow_groups_cross(&tallies)?;
 
     let holds = |members: &[usize]| members.iter().filter(|member| traces.binary_search(member).is_ok()).count();
     let excess = |groups: &[(&Vec<usize>, &Tally)]| {
         groups.iter().map(|(_, tally)| tally.time - tally.usual_time).fold(0, Nanos::saturating_add)
     };
     let all_excess = excess(&slow);
+    // Where hosts are unknown, other groups that are as slow suggest that all these just span hosts.
+    let may_span_hosts = slow.iter().any(|(members, tally)| {
+        holds(members) == 0 && tally.on_one_host.is_none() && tally.slowness() * SLOW > crossing.slowness
+    });
     slow.retain(|(members, _)| holds(members) > 0);
     let explains_most = excess(&slow) >= all_excess / 4 * 3;
-    let is_proven = most > 1 && slow.iter().all(|(members, _)| holds(members) == 1);
+    let is_proven = crossing.groups > 1 && !may_span_hosts && slow.iter().all(|(members, _)| holds(members) == 1);
     // Groups that span hosts are slower by right, and a trace need not name its hosts.
     let stands_out = matches!(&slow[..], [(_, only)] if only.on_one_host.is_some() || only.has_collectives && only.most_likes >= MANY_GROUPS);
     if !explains_most || !is_proven && !stands_out {
@@ -97,6 +104,27 @@ pub fn slow_link(job: &MatchedJob, model: &Model) -> Option<Cause> {
         evidence,
         ..Cause::new(TimeKind::Network, Scope::Ranks, Signature::SlowLink, cure)
     })
+}
+
+/// The ranks that are in the most slow groups and in no quick one, ascending.
+fn where_slow_groups_cross(tallies: &BTreeMap<Vec<usize>, Tally>) -> Option<(Vec<usize>, Crossing)> {
+    // A quick group inside a host says nothing of a rank's link to other hosts.
+    let quick = tallies.iter().filter(|(_, tally)| !tally.is_slow() && tally.on_one_host != Some(true));
+    let cleared: BTreeSet<usize> = quick.flat_map(|(traces, _)| traces.iter().copied()).collect();
+
+    let mut crossings: BTreeMap<usize, Crossing> = BTreeMap::new();
+    for (traces, tally) in tallies.iter().filter(|(_, tally)| tally.is_slow()) {
+        for &trace in traces.iter().filter(|trace| !cleared.contains(trace)) {
+            let crossing = crossings.entry(trace).or_insert(Crossing { groups: 0, slowness: f64::MAX });
+            crossing.groups += 1;
+            crossing.slowness = crossing.slowness.min(tally.slowness());
+        }
+    }
+    let worst = *crossings.values().max_by(|a, b| a.groups.cmp(&b.groups).then(a.slowness.total_cmp(&b.slowness)))?;
+
+    // Short messages vary enough to make a pair look slow, which must not put a rank beside one that is far slower.
+    crossings.retain(|_, own| own.groups == worst.groups && (own.groups == 1 || own.slowness * SLOW >= worst.slowness));
+    Some((crossings.into_keys().collect(), worst))
 }
 
 fn on_one_host(job: &MatchedJob, traces: &[usize]) -> Option<bool> {

@@ -91,6 +91,12 @@ impl Cause {
             cure,
         }
     }
+
+    /// Its cure takes off what a whole stage has too much, and not what single ranks have in single steps.
+    fn leaves_differences(&self) -> bool {
+        let leaves_pauses = self.kind == TimeKind::Host && self.signature != Signature::Checkpoints;
+        self.is_stage && (self.is_moved || leaves_pauses)
+    }
 }
 
 impl Causes {

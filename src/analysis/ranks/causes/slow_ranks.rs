@@ -14,10 +14,13 @@ use super::suspects::{self, Suspect};
 use super::{Cause, Cell, links};
 use crate::model::Nanos;
 use crate::model::causes::{Scope, Signature, TimeKind};
+use crate::stats::median;
 use crate::stats::ordering::OrderByKey;
 
 /// Slow ranks are grouped by how slow they are, into at most this many causes of one kind.
 const MOST_TIERS: usize = 3;
+/// Beyond this many times a stage's lasting excess, a host's excess in one step is a pause.
+const PAUSE_FACTOR: Nanos = 3;
 
 /// A rank, or a stage.
 struct Unit<'a> {
@@ -131,7 +134,11 @@ impl Candidates<'_> {
 
     fn saves_checkpoints(&self, unit: &Unit, suspect: &Suspect) -> bool {
         let Some(&trace) = unit.typical.first() else { return false };
-        let cells: Vec<Cell> = suspect.hits.iter().take(SAMPLE).map(|&step| Cell { trace, step }).collect();
+        self.are_checkpoints(suspect.hits.iter().map(|&step| Cell { trace, step }))
+    }
+
+    fn are_checkpoints(&self, cells: impl Iterator<Item = Cell>) -> bool {
+        let cells: Vec<Cell> = cells.take(SAMPLE).collect();
         looks_like_checkpoints(&HostTime::of_cells(self.job, self.model, &cells, TimeKind::Host))
     }
 
@@ -149,7 +156,10 @@ impl Candidates<'_> {
     }
 
     fn of_tier(&self, tier: &[Slow], kind: TimeKind) -> Cause {
-        let (contrasts, surpluses) = self.set_against_peers(tier, kind);
+        let (mut contrasts, surpluses) = self.set_against_peers(tier, kind);
+        if tier[0].is_stage && kind == TimeKind::Host {
+            contrasts = self.without_pauses(contrasts);
+        }
         let mut cause = self.of_contrasts(&contrasts, kind, Scope::Ranks);
         let least = tier[tier.len() - 1].suspect.excess / 2;
         cause.traces = self.exceeding(&contrasts, kind, least);
@@ -198,6 +208,16 @@ impl Candidates<'_> {
             }
         }
         (contrasts, surpluses)
+    }
+
+    /// A host that pauses does so on any stage, so a stage that is a little slow all along is not to blame for it.
+    fn without_pauses(&self, contrasts: Vec<Contrast>) -> Vec<Contrast> {
+        let excess = |contrast: &Contrast| self.model.excess(*contrast, TimeKind::Host);
+        let lasting = median(&mut Vec::from_iter(contrasts.iter().map(excess))).unwrap_or(0);
+        let longest = lasting.max(0).saturating_mul(PAUSE_FACTOR);
+
+        let (pauses, rest): (Vec<Contrast>, _) = contrasts.iter().partition(|contrast| excess(contrast) > longest);
+        if self.are_checkpoints(pauses.iter().map(|pause| pause.slow)) { contrasts } else { rest }
     }
 
     /// A stage is judged by its median, and each of its ranks must be slow itself to be named.
