@@ -26,7 +26,7 @@ pub fn largest_first(tree: &PhaseTree, labels: &Labels) -> Vec<GapRow> {
             max_us: gap.durations.max().map(Micros),
         }));
     }
-    rows.order_by_key(|row| (Reverse(row.sum_us), row.op.clone(), row.after.clone(), row.before.clone()));
+    rows.sort_by_cached_key(|row| (Reverse(row.sum_us), row.op.clone(), row.after.clone(), row.before.clone()));
     rows
 }
 

@@ -1,5 +1,7 @@
 //! The changes to the graph that cure a cause.
 
+use std::collections::BTreeSet;
+
 use super::{Cell, Model};
 use crate::analysis::ranks::graph::Change;
 use crate::model::Nanos;
@@ -36,7 +38,7 @@ impl Model {
     }
 
     /// Of these cells, the one with the lower median time.
-    pub fn median_cell(&self, cells: impl Iterator<Item = Cell>, kind: TimeKind) -> Option<Cell> {
+    fn median_cell(&self, cells: impl Iterator<Item = Cell>, kind: TimeKind) -> Option<Cell> {
         let mut timed: Vec<(Nanos, Cell)> = cells.map(|cell| (self.own_time(cell, kind), cell)).collect();
         median(&mut timed).map(|(_, cell)| cell)
     }
@@ -130,6 +132,18 @@ impl Model {
         changes.filter(|change| change.by != 0).collect()
     }
 
+    /// Takes their stage's surplus off these ranks, and leaves them what they have beyond it.
+    pub fn take_off(&self, surpluses: &[Surplus], ranks: &BTreeSet<usize>, kind: TimeKind) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for surplus in surpluses {
+            for &trace in surplus.traces.iter().filter(|trace| ranks.contains(trace)) {
+                let cell = Cell { trace, step: surplus.step };
+                changes.extend(self.scaled(cell, kind, self.own_time(cell, kind).saturating_sub(surplus.time).max(0)));
+            }
+        }
+        changes
+    }
+
     /// Spreads the time of these ranks evenly among them, step by step.
     pub fn even_out(&self, traces: &[usize], kind: TimeKind) -> Vec<Change> {
         let mut changes = Vec::new();
@@ -150,10 +164,6 @@ impl Model {
     pub fn speed_up_network(&self, factor: f64) -> Vec<Change> {
         let transfers = self.cells().flat_map(|cell| self.pieces(cell, TimeKind::Network));
         transfers.map(|(node, time)| Change { node, by: (time as f64 / factor) as Nanos - time }).collect()
-    }
-
-    pub fn shortened(&self, cell: Cell, kind: TimeKind, by: Nanos) -> impl Iterator<Item = Change> {
-        self.scaled(cell, kind, self.own_time(cell, kind).saturating_sub(by).max(0))
     }
 
     fn scaled(&self, cell: Cell, kind: TimeKind, target: Nanos) -> impl Iterator<Item = Change> {

@@ -55,7 +55,7 @@ pub struct Stretch {
 
 impl Model {
     pub fn of(job: &MatchedJob) -> Option<Self> {
-        let has_marks = job.steps.steps.iter().any(|step| step.parts.len() == job.ranks.len());
+        let has_marks = job.steps.steps.iter().any(|step| is_on_all_ranks(job, step));
         let inferred;
         let table = if has_marks {
             &job.steps
@@ -66,7 +66,7 @@ impl Model {
 
         let in_window: Vec<usize> =
             (0..table.steps.len()).filter(|&index| is_in_window(job, table, index, has_marks)).collect();
-        let shared = in_window.iter().copied().filter(|&index| table.steps[index].parts.len() == job.ranks.len());
+        let shared = in_window.iter().copied().filter(|&index| is_on_all_ranks(job, &table.steps[index]));
         let cut = partly_recorded(job, table);
         let shared = shared.filter(|&index| !cut[index]);
         let has_steady = shared.clone().any(|index| index >= table.warm_up);
@@ -180,6 +180,10 @@ impl JudgedStep {
     }
 }
 
+fn is_on_all_ranks(job: &MatchedJob, step: &JobStep) -> bool {
+    step.parts.len() == job.ranks.len()
+}
+
 fn is_in_window(job: &MatchedJob, table: &StepTable, index: usize, has_marks: bool) -> bool {
     let is_selected =
         |&(trace, own): &(usize, usize)| table.of_ranks[trace][own].is_selected(job.ranks[trace].shift, &job.selection);
@@ -203,7 +207,7 @@ fn partly_recorded(job: &MatchedJob, table: &StepTable) -> Vec<bool> {
 
     let cut = table.steps.iter().map(|step| step.parts.iter().any(|&(trace, own)| by_rank[trace][own]));
     // A step that some rank lacks is unmatched by right, and is never judged.
-    let shared = cut.clone().zip(&table.steps).filter(|(_, step)| step.parts.len() == job.ranks.len());
+    let shared = cut.clone().zip(&table.steps).filter(|(_, step)| is_on_all_ranks(job, step));
     let are_few = shared.clone().filter(|&(is_cut, _)| is_cut).count() * 2 <= shared.count();
     cut.map(|is_cut| is_cut && are_few).collect()
 }

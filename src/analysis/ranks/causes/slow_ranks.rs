@@ -166,15 +166,10 @@ impl Candidates<'_> {
         cause.is_proven = !cause.traces.is_empty();
         cause.is_stage = tier[0].is_stage;
 
-        // A rank with a cause of its own has its stage's too, and this cure takes off only that.
+        // A rank with a cause of its own has its stage's too.
         let slower: BTreeSet<usize> = tier.iter().flat_map(|slow| slow.unit.slower()).collect();
         cause.traces.extend(&slower);
         cause.traces.sort_unstable();
-        for surplus in &surpluses {
-            for &trace in surplus.traces.iter().filter(|trace| slower.contains(trace)) {
-                cause.cure.extend(self.model.shortened(Cell { trace, step: surplus.step }, kind, surplus.time));
-            }
-        }
 
         // Several devices that make up just one stage are not slow by chance.
         let is_split = cause.is_stage && (cause.signature != Signature::SlowDevice || tier[0].unit.traces.len() > 1);
@@ -184,6 +179,8 @@ impl Candidates<'_> {
         if matches!(cause.signature, Signature::UnevenWork | Signature::UnevenStages) {
             cause.cure = self.model.share_out(&surpluses, kind);
             cause.is_moved = true;
+        } else {
+            cause.cure.extend(self.model.take_off(&surpluses, &slower, kind));
         }
         cause
     }
