@@ -6,14 +6,14 @@ use hvd_model::Nanos;
 use hvd_model::ranks::Recording;
 use hvd_read::chrome::chunks::Chunk;
 use hvd_read::chrome::framing::{self, Piece};
-use hvd_read::chrome::{boundary, number};
+use hvd_read::chrome::{boundary, number, plain};
 use hvd_read::error::{Error, Result};
 use hvd_read::import::Settings;
-use hvd_read::import::pytorch::{Head, PIDS_PER_RANK};
+use hvd_read::import::pytorch::PIDS_PER_RANK;
 use hvd_read::input::Source;
 
 pub struct Event<'a> {
-    pub head: Head<'a>,
+    pub head: plain::Event<'a>,
     /// All its text.
     pub object: &'a [u8],
 }
@@ -44,7 +44,7 @@ pub fn each_event(
     let mut chunk = Chunk::default();
     while chunks.next(&mut chunk).map_err(|error| Error::read(&source.name, error))? {
         for object in objects(chunk.text()) {
-            let head = Head::of(object, false);
+            let head = plain::Event::of(object);
             let part = if part_by_slot.is_empty() {
                 Some(0)
             } else {
@@ -63,11 +63,14 @@ fn objects(text: &[u8]) -> Vec<&[u8]> {
     let mut at = 0;
     while at < text.len() {
         let end = boundary::next_start(text, at);
-        framing::take_apart(&text[at..end], false, |_, piece| {
-            if let Piece::Object(object) = piece {
-                objects.push(object);
-            }
-        });
+        match framing::sole_object(&text[at..end]) {
+            Some(object) => objects.push(object),
+            None => framing::take_apart(&text[at..end], false, |_, piece| {
+                if let Piece::Object(object) = piece {
+                    objects.push(object);
+                }
+            }),
+        }
         at = end;
     }
     objects

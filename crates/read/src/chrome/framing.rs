@@ -86,7 +86,7 @@ fn list_of_events(object: &[u8]) -> Option<usize> {
 }
 
 fn first_object(text: &[u8]) -> Option<usize> {
-    let opens = |&brace: &usize| matches!(text[brace + 1..].trim_ascii_start().first(), None | Some(b'"' | 0));
+    let opens = |&brace: &usize| matches!(text[brace + 1..].trim_ascii_start().first(), None | Some(b'"' | b'}' | 0));
     memchr::memchr_iter(b'{', text).find(opens)
 }
 

@@ -13,3 +13,5 @@ pub mod members;
 pub mod number;
 pub mod pipeline;
 pub mod plain;
+pub mod recurring;
+mod signs;

@@ -18,12 +18,6 @@ pub fn value_of_digits(digits: u64) -> u64 {
     fours.wrapping_mul(10_000 << 32 | 1) >> 32
 }
 
-#[inline(always)]
-fn exactly_8_digits(bytes: [u8; 8]) -> Option<u64> {
-    let (values, others) = classify(bytes);
-    (others == 0).then(|| value_of_digits(values))
-}
-
 /// The value and count of the leading digits in eight bytes.
 #[inline(always)]
 pub fn up_to_8_digits(bytes: [u8; 8]) -> (u64, usize) {
@@ -52,47 +46,45 @@ pub enum BadNumber {
 }
 
 /// Microseconds such as `12`, `1712195495519689.047`, `1.5e3` or `"12"`, as nanoseconds.
-#[inline]
 pub fn nanos(text: &[u8]) -> Result<Nanos, BadNumber> {
-    plain_nanos(text).or_else(|| decimal_nanos(text)).map_or_else(|| scaled(text, 3), Ok)
+    scaled(text, 3)
 }
 
-/// Digits with three decimals or none, which is how the PyTorch profiler writes.
-#[inline]
-fn plain_nanos(text: &[u8]) -> Option<Nanos> {
-    let (whole, decimals) = match *text {
-        [ref whole @ .., b'.', a, b, c] => (whole, [a, b, c]),
-        _ => (text, [b'0'; 3]),
-    };
-    let micros = match whole.split_first_chunk() {
-        _ if !(1..=16).contains(&whole.len()) => return None,
-        Some((&first, rest)) => append(exactly_8_digits(first)?, rest)?,
-        None => append(0, whole)?,
-    };
-    Nanos::try_from(append(micros, &decimals)?).ok().filter(|&nanos| nanos <= limits::TIMESTAMP)
-}
+/// The digits and decimals that the text starts with, as nanoseconds, and their length. Declines near the text's end.
+#[inline(always)]
+pub fn leading_nanos(text: &[u8]) -> Option<(Nanos, usize)> {
+    const POWERS_OF_TEN: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
-/// Digits with any number of decimals, as a float is printed.
-#[inline]
-fn decimal_nanos(text: &[u8]) -> Option<Nanos> {
-    let (whole, rest) = text.split_at(count_digits(text));
-    let decimals = rest.strip_prefix(b".").filter(|decimals| count_digits(decimals) == decimals.len())?;
-    if !(1..=15).contains(&whole.len()) {
+    let window: &[u8; 32] = text.first_chunk()?;
+    let eight = |at: usize| *window[at..].first_chunk().unwrap_or(&[0; 8]);
+    let (mut micros, mut length) = up_to_8_digits(eight(0));
+    if length == 8 {
+        let (more, count) = up_to_8_digits(eight(8));
+        micros = micros * POWERS_OF_TEN[count] + more;
+        length += count;
+    }
+    if length == 0 {
         return None;
     }
 
-    let digit = |place: usize| decimals.get(place).map_or(0, |byte| u64::from(byte - b'0'));
-    let nanos = append(0, whole)? * 1_000 + digit(0) * 100 + digit(1) * 10 + digit(2) + u64::from(digit(3) >= 5);
-    Nanos::try_from(nanos).ok()
+    let mut nanos = micros * 1_000;
+    if window[length] == b'.' {
+        let (values, others) = classify(eight(length + 1));
+        // The lowest bit of `others` lies in the first byte that is no digit.
+        let digits = values & ((others & others.wrapping_neg()) >> 7).wrapping_sub(1);
+        let [first, second, third, fourth, ..] = digits.to_le_bytes().map(u64::from);
+        nanos += first * 100 + second * 10 + third + u64::from(fourth >= 5);
+        length +=
+            1 + if others == 0 { count_digits(&text[length + 1..]) } else { others.trailing_zeros() as usize / 8 };
+    }
+    (nanos <= limits::TIMESTAMP as u64).then_some((nanos as Nanos, length))
 }
 
-#[inline(always)]
-fn append(value: u64, digits: &[u8]) -> Option<u64> {
-    digits.iter().try_fold(value, |value, byte| byte.is_ascii_digit().then(|| value * 10 + u64::from(byte - b'0')))
-}
-
+#[inline]
 pub fn integer(text: &[u8]) -> Option<i64> {
-    scaled(text, 0).ok()
+    let append = |value: i64, byte: &u8| byte.is_ascii_digit().then(|| value * 10 + i64::from(byte - b'0'));
+    let plain = (1..=18).contains(&text.len()).then(|| text.iter().try_fold(0, append)).flatten();
+    plain.or_else(|| scaled(text, 0).ok())
 }
 
 /// The number times ten to the `power`, rounded to the nearest integer.
@@ -151,8 +143,9 @@ mod tests {
         #![proptest_config(hvd_model::seeded!(512))]
 
         #[test]
-        fn the_short_way_gives_the_same_time(text in r"[0-9]{0,18}(\.[0-9]{0,4})?[x.]?") {
-            prop_assert_eq!(nanos(text.as_bytes()), scaled(text.as_bytes(), 3));
+        fn the_short_way_gives_the_same_time(number in r"[0-9]{1,15}(\.[0-9]{0,20})?", rest in r#"[,}"][0-9.]{32}"#) {
+            let expected = (nanos(number.as_bytes()).unwrap(), number.len());
+            prop_assert_eq!(leading_nanos((number + &rest).as_bytes()), Some(expected));
         }
 
         #[test]

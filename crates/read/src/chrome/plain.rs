@@ -18,8 +18,21 @@ pub struct Event<'a> {
 
 impl<'a> Event<'a> {
     /// The event that the text starts with, and the text after it.
-    #[inline]
     pub fn plain(text: &'a [u8]) -> Option<(Self, &'a [u8])> {
+        Self::read(text, false)
+    }
+
+    /// From text that is a whole event without `args`, or that ends where their value begins.
+    pub fn head(text: &'a [u8]) -> Option<Self> {
+        Self::read(text, true).filter(|(_, rest)| rest.is_empty()).map(|(event, _)| event)
+    }
+
+    /// From a closed object, well-formed or not.
+    pub fn of(object: &'a [u8]) -> Self {
+        Self::plain(object).map_or_else(|| Self::repaired(object), |(event, _)| event)
+    }
+
+    fn read(text: &'a [u8], ends_at_args: bool) -> Option<(Self, &'a [u8])> {
         let mut event = Self::default();
         let mut unused: &[u8] = &[];
         let mut rest = skip_space(text.strip_prefix(b"{")?);
@@ -36,6 +49,9 @@ impl<'a> Event<'a> {
                 [b'"', b'n', b'a', b'm', b'e', b'"', b':', after @ ..] => (&mut event.name, after),
                 [b'"', b'c', b'a', b't', b'"', b':', after @ ..] => (&mut event.category, after),
                 [b'"', b'd', b'u', b'r', b'"', b':', after @ ..] => (&mut event.duration, after),
+                [b'"', b'a', b'r', b'g', b's', b'"', b':', after @ ..] if ends_at_args => {
+                    return Some((event, skip_space(after)));
+                }
                 [b'"', b'a', b'r', b'g', b's', b'"', b':', after @ ..] => (&mut event.args, after),
                 _ => (&mut unused, key(rest)?.1),
             };
@@ -68,23 +84,23 @@ impl<'a> Event<'a> {
         }
         event
     }
+}
 
-    /// The keys and values of its `args`, as far as they are well-formed.
-    #[inline]
-    pub fn arguments(&self) -> impl Iterator<Item = (&'a [u8], &'a [u8])> + use<'a> {
-        let mut rest = self.args;
-        std::iter::from_fn(move || {
-            let [b'{' | b',', after @ ..] = rest else { return None };
-            let (key, after_key) = key(skip_space(after))?;
-            let (value, after_value) = value(skip_space(after_key))?;
-            rest = skip_space(after_value);
-            Some((key, value))
-        })
-    }
+/// The keys and values of an event's `args`, as far as they are well-formed.
+#[inline]
+pub fn arguments(args: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let mut rest = args;
+    std::iter::from_fn(move || {
+        let [b'{' | b',', after @ ..] = rest else { return None };
+        let (key, after_key) = key(skip_space(after))?;
+        let (value, after_value) = value(skip_space(after_key))?;
+        rest = skip_space(after_value);
+        Some((key, value))
+    })
+}
 
-    pub fn argument(&self, wanted: &str) -> Option<&'a [u8]> {
-        self.arguments().find(|(key, _)| *key == wanted.as_bytes()).map(|(_, value)| value)
-    }
+pub fn argument<'a>(args: &'a [u8], wanted: &str) -> Option<&'a [u8]> {
+    arguments(args).find(|(key, _)| *key == wanted.as_bytes()).map(|(_, value)| value)
 }
 
 /// A string's content as text, with its escapes resolved.
@@ -93,7 +109,7 @@ pub fn text(content: &[u8]) -> String {
 }
 
 #[inline(always)]
-fn skip_space(mut text: &[u8]) -> &[u8] {
+pub(super) fn skip_space(mut text: &[u8]) -> &[u8] {
     while let [b' ' | b'\n' | b'\r' | b'\t', rest @ ..] = text {
         text = rest;
     }
@@ -101,7 +117,7 @@ fn skip_space(mut text: &[u8]) -> &[u8] {
 }
 
 /// A key, and the text after its colon.
-#[inline]
+#[inline(always)]
 fn key(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let (key, after) = string(text.strip_prefix(b"\"")?)?;
     Some((key, after.strip_prefix(b":")?))
@@ -195,7 +211,7 @@ mod tests {
             let (read, rest) = Event::plain(written.as_bytes()).unwrap();
             prop_assert!(rest.is_empty());
             prop_assert_eq!(text(read.name), name.clone());
-            prop_assert_eq!(text(read.argument("c").unwrap()), name);
+            prop_assert_eq!(text(argument(read.args, "c").unwrap()), name);
             let time = time.to_string();
             prop_assert_eq!(read.time, time.as_bytes());
         }

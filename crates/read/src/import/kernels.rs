@@ -104,6 +104,21 @@ fn classify(name: &[u8], settings: &Settings) -> KernelClass {
     KernelClass::Compute(Arc::new(KernelName::new(text, kind)))
 }
 
+/// The thread blocks of a launch: the product of a list of sizes such as `16, 4, 1`, which ends before `end`.
+#[inline]
+pub fn blocks(sizes: &[u8], end: u8) -> u32 {
+    let mut product = 1_u32;
+    let mut size = 0_u32;
+    for &byte in sizes.iter().take_while(|&&byte| byte != end) {
+        match byte {
+            b'0'..=b'9' => size = size.saturating_mul(10).saturating_add(u32::from(byte - b'0')),
+            b',' => product = product.saturating_mul(std::mem::take(&mut size)),
+            _ => {}
+        }
+    }
+    product.saturating_mul(size)
+}
+
 /// What a communication kernel's name alone tells.
 pub fn describe(name: &str) -> Description {
     let name = name.trim_start_matches("void ").replace("(anonymous namespace)::", "");

@@ -6,7 +6,8 @@ use regex::Regex;
 
 use super::horovod::SlabSizes;
 use crate::chrome::chunks::{CHUNK_BYTES, Chunks};
-use crate::error::Result;
+use crate::chrome::events::{self, Decoder, Outline, Plan};
+use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::monitor::Monitor;
 
@@ -51,6 +52,18 @@ impl Default for Settings {
 impl Settings {
     pub fn chunks(&self, source: &Source) -> Result<Chunks> {
         Ok(Chunks::new(source.open(&self.monitor)?, self.chunk_bytes))
+    }
+
+    /// Gives a file's events to an importer, as `events::read` says.
+    pub fn read_events<D: Decoder>(
+        &self,
+        source: &Source,
+        threads: usize,
+        new_decoder: impl Fn() -> D + Sync,
+        take: impl FnMut(&D, &mut D::Output) + Send,
+    ) -> Result<Outline> {
+        events::read(self.chunks(source)?, Plan { threads, fast_path: self.fast_path }, new_decoder, take)
+            .map_err(|error| Error::read(&source.name, error))
     }
 
     pub fn selecting(&self, selection: Selection) -> Self {

@@ -15,9 +15,9 @@ use memchr::memmem;
 use super::content::{Content, File};
 use super::recording;
 use super::spans::{self, Meanings};
-use crate::chrome::events;
-use crate::chrome::number::BadNumber;
+use crate::chrome::events::{self, Flaw};
 use crate::chrome::plain::Event;
+use crate::chrome::recurring::Occurrence;
 use crate::error::{Error, Result};
 use crate::import::settings::Settings;
 use crate::import::slice_format::{Launch, RANK_EVENT, RankRecord, Record, SOURCE_KEY};
@@ -36,23 +36,44 @@ enum Item {
 #[derive(Default)]
 struct Decoder(Meanings<Arc<str>>);
 
-impl events::Decoder for Decoder {
-    type Item = (i64, Item);
+enum Kind {
+    Rank,
+    Span(Arc<str>),
+    Other,
+}
 
-    fn decode(&mut self, event: &Event) -> std::result::Result<Option<Self::Item>, BadNumber> {
-        let malformed = |_| BadNumber::Malformed;
-        let item = match event.phase {
-            b"M" if event.name == RANK_EVENT.as_bytes() => {
-                Item::Rank(serde_json::from_slice(event.args).map_err(malformed)?)
-            }
+impl events::Decoder for Decoder {
+    type Kind = (i64, Kind);
+    type Output = Vec<(i64, Item)>;
+
+    fn kind_of(&mut self, event: &Event) -> Self::Kind {
+        let kind = match event.phase {
+            b"M" if event.name == RANK_EVENT.as_bytes() => Kind::Rank,
             b"X" => {
                 let name = self.0.place_of(event.name, |name| name.into());
-                let record = serde_json::from_slice(event.args).map_err(malformed)?;
-                Item::Span { name: Arc::clone(self.0.at(name)), time: spans::interval(event)?, record }
+                Kind::Span(Arc::clone(self.0.at(name)))
             }
-            _ => return Ok(None),
+            _ => Kind::Other,
         };
-        Ok(Some((spans::id(event.pid), item)))
+        (spans::id(event.pid), kind)
+    }
+
+    fn decode(
+        &mut self,
+        (pid, kind): &mut Self::Kind,
+        event: &Occurrence,
+        items: &mut Self::Output,
+    ) -> std::result::Result<(), Flaw> {
+        let item = match kind {
+            Kind::Rank => Item::Rank(serde_json::from_slice(event.args).map_err(|_| Flaw::Torn)?),
+            Kind::Span(name) => {
+                let record = serde_json::from_slice(event.args).map_err(|_| Flaw::Torn)?;
+                Item::Span { name: Arc::clone(name), time: spans::interval(event)?, record }
+            }
+            Kind::Other => return Ok(()),
+        };
+        items.push((*pid, item));
+        Ok(())
     }
 }
 
@@ -65,9 +86,8 @@ struct Ranks {
 
 pub fn read(file: File, settings: &Settings) -> Result<Content> {
     let mut ranks = Ranks::default();
-    let take = |_: &Decoder, (pid, item)| ranks.take(pid, item);
-    let mut outline = events::read(settings.chunks(file.source)?, file.threads, Decoder::default, take)
-        .map_err(|error| Error::read(&file.source.name, error))?;
+    let take = |_: &Decoder, items: &mut Vec<_>| items.drain(..).for_each(|(pid, item)| ranks.take(pid, item));
+    let mut outline = settings.read_events(file.source, file.threads, Decoder::default, take)?;
     if outline.is_open {
         outline.note_cut();
     }

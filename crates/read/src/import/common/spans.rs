@@ -4,17 +4,18 @@ use foldhash::HashMap;
 use hvd_model::limits;
 use hvd_model::stats::intervals::Interval;
 
-use crate::chrome::number::{self, BadNumber};
-use crate::chrome::plain::{self, Event};
+use crate::chrome::number::BadNumber;
+use crate::chrome::plain;
+use crate::chrome::recurring::Occurrence;
 
 /// Template arguments can take kilobytes, and what tells names apart comes first.
 pub const LONGEST_NAME: usize = 240;
 
 /// The time of an event with a duration.
-#[inline]
-pub fn interval(event: &Event) -> Result<Interval, BadNumber> {
-    let start = number::nanos(event.time)?;
-    let duration = number::nanos(event.duration)?;
+#[inline(always)]
+pub fn interval(event: &Occurrence) -> Result<Interval, BadNumber> {
+    let start = event.time?;
+    let duration = event.duration?;
     if duration > limits::TRACE_LENGTH / 2 {
         return Err(BadNumber::TooLarge);
     }

@@ -1,16 +1,17 @@
 //! Picks from each event what XLA's profiler can tell.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use hvd_model::labels::Collective;
 use hvd_model::ranks::host::{SHORTEST_SPAN, SpanKind};
 use hvd_model::ranks::{Description, KernelKind, KernelName, Runs};
 use hvd_model::stats::intervals::Interval;
+use memchr::memmem::Finder;
 
 use super::names::{self, Instruction};
-use crate::chrome::events;
-use crate::chrome::number::BadNumber;
+use crate::chrome::events::{self, Flaw};
 use crate::chrome::plain::{self, Event};
+use crate::chrome::recurring::Occurrence;
 use crate::import::common::spans::{self, Meanings};
 use crate::import::kernels::{self, KernelClass, KernelClasses};
 use crate::import::pytorch::meaning;
@@ -67,6 +68,36 @@ pub struct Span {
     pub run: i64,
 }
 
+/// One chunk's.
+#[derive(Default)]
+pub struct Output {
+    pub items: Vec<Item>,
+    /// How many events have a duration, whether they matter or not.
+    pub spans: u64,
+}
+
+pub struct Kind {
+    pid: i64,
+    tid: i64,
+    tells: Tells,
+}
+
+enum Tells {
+    Span(SpanOfName),
+    /// The threads' bookkeeping, which is most of a trace.
+    Bookkeeping,
+    ProcessName,
+    ThreadName,
+    Nothing,
+}
+
+struct SpanOfName {
+    /// Its place among the decoder's names, once a span of it has mattered.
+    name: Option<u32>,
+    is_on_host: bool,
+    is_dispatch: bool,
+}
+
 pub struct Decoder<'a> {
     settings: &'a Settings,
     pub names: Meanings<Name>,
@@ -83,15 +114,11 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline]
-    fn span(&mut self, event: &Event, is_on_host: bool) -> Result<Option<Span>, BadNumber> {
+    fn span(&mut self, kind: &mut SpanOfName, event: &Occurrence) -> Result<Option<Span>, Flaw> {
+        let is_on_host = kind.is_on_host;
         let mut span = Span { time: spans::interval(event)?, is_on_host, ..Span::default() };
         let is_long = span.time.1 - span.time.0 >= SHORTEST_SPAN;
-        // The threads' bookkeeping is most of a trace.
-        if is_on_host && (event.name.starts_with(b"end: ") || event.name.starts_with(b"ThreadpoolListener")) {
-            return Ok(None);
-        }
-
-        for (key, value) in event.arguments() {
+        for (key, value) in plain::arguments(event.args) {
             match key {
                 b"step_num" => span.step = u64::try_from(spans::id(value)).ok(),
                 b"correlation_id" => span.correlation = Some(spans::id(value) as u32),
@@ -105,36 +132,59 @@ impl<'a> Decoder<'a> {
         }
 
         let tells_more = span.step.is_some() || span.correlation.is_some() || span.module.is_some();
-        let matters = !is_on_host || is_long || tells_more || event.name.starts_with(names::DISPATCH.as_bytes());
+        let matters = !is_on_host || is_long || tells_more || kind.is_dispatch;
         if !matters && self.settings.step.is_none() {
             return Ok(None);
         }
-        span.name = self.name(event.name);
+        span.name = *kind.name.get_or_insert_with(|| self.name(Event::of(event.object).name));
         Ok((matters || self.names.at(span.name).marks_step).then_some(span))
     }
 }
 
 impl events::Decoder for Decoder<'_> {
-    type Item = Item;
+    type Kind = Kind;
+    type Output = Output;
+
+    fn kind_of(&mut self, event: &Event) -> Kind {
+        let pid = spans::id(event.pid);
+        let is_on_host = HOST_PIDS.contains(&pid);
+        let tells = match (event.phase, event.name) {
+            (b"X", name) if is_on_host && (name.starts_with(b"end: ") || name.starts_with(b"ThreadpoolListener")) => {
+                Tells::Bookkeeping
+            }
+            (b"X", name) => {
+                let is_dispatch = name.starts_with(names::DISPATCH.as_bytes());
+                Tells::Span(SpanOfName { name: None, is_on_host, is_dispatch })
+            }
+            (b"M", b"process_name") => Tells::ProcessName,
+            (b"M", b"thread_name") => Tells::ThreadName,
+            _ => Tells::Nothing,
+        };
+        Kind { pid, tid: spans::id(event.tid), tells }
+    }
 
     #[inline]
-    fn decode(&mut self, event: &Event) -> Result<Option<Item>, BadNumber> {
-        let pid = spans::id(event.pid);
-        let given_name = || event.argument("name").map(|name| plain::text(name).into());
-        let what = match (event.phase, event.name) {
-            (b"X", _) => self.span(event, HOST_PIDS.contains(&pid))?.map(What::Span),
-            (b"M", b"process_name") => given_name().map(What::ProcessName),
-            (b"M", b"thread_name") => given_name().map(What::ThreadName),
-            _ => None,
+    fn decode(&mut self, kind: &mut Kind, event: &Occurrence, output: &mut Output) -> Result<(), Flaw> {
+        let given_name = || plain::argument(event.args, "name").map(|name| plain::text(name).into());
+        output.spans += u64::from(matches!(kind.tells, Tells::Span(_) | Tells::Bookkeeping));
+        let what = match &mut kind.tells {
+            Tells::Span(span) => self.span(span, event)?.map(What::Span),
+            Tells::Bookkeeping => spans::interval(event).map(|_| None)?,
+            Tells::ProcessName => given_name().map(What::ProcessName),
+            Tells::ThreadName => given_name().map(What::ThreadName),
+            Tells::Nothing => None,
         };
-        Ok(what.map(|what| Item { pid, tid: spans::id(event.tid), what }))
+        if let Some(what) = what {
+            output.items.push(Item { pid: kind.pid, tid: kind.tid, what });
+        }
+        Ok(())
     }
 }
 
 /// From details such as `regs:32 grid:16,4,1 block:512,1,1`.
 fn blocks(details: &[u8]) -> Option<u32> {
-    let grid = details.split(|&byte| byte == b' ').find_map(|part| part.strip_prefix(b"grid:"))?;
-    Some(grid.split(|&byte| byte == b',').map(|size| spans::id(size) as u32).fold(1, u32::saturating_mul))
+    static GRID: LazyLock<Finder> = LazyLock::new(|| Finder::new("grid:"));
+    Some(kernels::blocks(&details[GRID.find(details)? + GRID.needle().len()..], b' '))
 }
 
 impl Name {

@@ -5,10 +5,9 @@ use hvd_model::ranks::{Framework, RankTrace, Recording};
 use hvd_model::warning::Warning;
 use hvd_model::{Rank, units};
 
-use super::decode::Decoder;
+use super::decode::{Decoder, Output};
 use super::planes::{HostThread, Planes, Run};
 use super::{dispatch, frames};
-use crate::chrome::events;
 use crate::error::{Error, Result};
 use crate::import::common::content::{Content, File};
 use crate::import::common::launches::Launches;
@@ -22,9 +21,12 @@ const ORDINALS_PER_PROCESS: i64 = 2048;
 
 pub fn read(file: File, is_alone: bool, settings: &Settings) -> Result<Content> {
     let mut planes = Planes::default();
-    let take = |decoder: &Decoder, item| planes.take(&decoder.names, item);
-    let mut outline = events::read(settings.chunks(file.source)?, file.threads, || Decoder::new(settings), take)
-        .map_err(|error| Error::read(&file.source.name, error))?;
+    let mut spans = 0;
+    let take = |decoder: &Decoder, output: &mut Output| {
+        output.items.drain(..).for_each(|item| planes.take(&decoder.names, item));
+        spans += std::mem::take(&mut output.spans);
+    };
+    let mut outline = settings.read_events(file.source, file.threads, || Decoder::new(settings), take)?;
     if outline.is_open {
         outline.note_cut();
     }
@@ -52,11 +54,11 @@ pub fn read(file: File, is_alone: bool, settings: &Settings) -> Result<Content> 
     }
 
     let mut warnings = outline.damage.warnings();
-    if CAPS.contains(&outline.spans) {
+    if CAPS.contains(&spans) {
         let message = format!(
             "XLA kept only the first {} events in this file. Profile fewer steps, or raise \
              TF_PROFILER_TRACE_VIEWER_MAX_EVENTS.",
-            units::count(outline.spans),
+            units::count(spans),
         );
         warnings.push(Warning::new(RanksCode::EventsDropped, message));
     }

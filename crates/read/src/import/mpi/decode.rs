@@ -7,14 +7,18 @@ use hvd_model::ranks::host::SpanKind;
 
 use super::calls::{self, Call};
 use super::tracers::Tracer;
-use crate::chrome::events;
-use crate::chrome::number::{self, BadNumber};
+use crate::chrome::events::{self, Flaw};
+use crate::chrome::number;
 use crate::chrome::plain::{self, Event};
+use crate::chrome::recurring::Occurrence;
 use crate::import::common::spans::{self, Meanings};
 use crate::import::pytorch::meaning;
 use crate::import::settings::Settings;
 
 const SLEEPS: [&str; 6] = ["usleep", "sleep", "nanosleep", "clock_nanosleep", "sched_yield", "time.sleep"];
+
+/// What a tracer says of itself stands at the start of the text before or after its events.
+const KEPT_OF_EACH_SIDE: usize = 16 << 10;
 
 #[derive(Clone)]
 pub struct Name {
@@ -53,6 +57,33 @@ pub enum What {
     ProcessName(Box<str>),
 }
 
+/// One chunk's.
+#[derive(Default)]
+pub struct Output {
+    pub items: Vec<Item>,
+    /// Text that is no event.
+    pub around: Vec<u8>,
+}
+
+pub struct Kind {
+    pid: i64,
+    tid: i64,
+    tells: Tells,
+}
+
+enum Tells {
+    Begin(u32),
+    End(Option<u32>),
+    Whole(u32),
+    /// An instant that `--step` names.
+    Mark(u32),
+    /// A size, in the argument with this key.
+    Bytes(&'static str),
+    Host(Box<str>),
+    ProcessName,
+    Nothing,
+}
+
 pub struct Decoder<'a> {
     tracer: &'static Tracer,
     settings: &'a Settings,
@@ -64,7 +95,6 @@ impl<'a> Decoder<'a> {
         Self { tracer, settings, names: Meanings::default() }
     }
 
-    #[inline]
     fn name(&mut self, event: &Event) -> u32 {
         self.names.place_of(event.name, |written| {
             let (text, author) = (self.tracer.read_name)(written);
@@ -92,46 +122,69 @@ impl<'a> Decoder<'a> {
 }
 
 impl events::Decoder for Decoder<'_> {
-    type Item = Item;
+    type Kind = Kind;
+    type Output = Output;
 
-    #[inline]
-    fn decode(&mut self, event: &Event) -> Result<Option<Item>, BadNumber> {
-        let what = match event.phase {
-            b"X" => {
-                let (start, end) = spans::interval(event)?;
-                Some(What::Whole { name: self.name(event), start: self.scaled(start), end: self.scaled(end) })
-            }
-            b"B" => Some(What::Begin { name: self.name(event), time: self.scaled(number::nanos(event.time)?) }),
-            b"E" => {
-                let name = (!event.name.is_empty()).then(|| self.name(event));
-                Some(What::End { name, time: self.scaled(number::nanos(event.time)?) })
-            }
+    const READS_FLOWS: bool = true;
+
+    fn kind_of(&mut self, event: &Event) -> Kind {
+        let tells = match event.phase {
+            b"X" => Tells::Whole(self.name(event)),
+            b"B" => Tells::Begin(self.name(event)),
+            b"E" => Tells::End((!event.name.is_empty()).then(|| self.name(event))),
             b"i" | b"I" if self.settings.step.is_some() => {
-                let time = self.scaled(number::nanos(event.time)?);
                 let name = self.name(event);
-                self.names.at(name).marks_step.then_some(What::Whole { name, start: time, end: time })
+                if self.names.at(name).marks_step { Tells::Mark(name) } else { Tells::Nothing }
             }
-            b"C" => counter(event),
-            b"s" | b"f" => bytes(event, "message-size"),
-            b"M" if event.name == b"process_name" => {
-                event.argument("name").map(|name| What::ProcessName(plain::text(name).into()))
-            }
-            _ => None,
+            b"C" => counter(event.name),
+            b"s" | b"f" => Tells::Bytes("message-size"),
+            b"M" if event.name == b"process_name" => Tells::ProcessName,
+            _ => Tells::Nothing,
         };
-        Ok(what.map(|what| Item { pid: spans::id(event.pid), tid: spans::id(event.tid), what }))
+        Kind { pid: spans::id(event.pid), tid: spans::id(event.tid), tells }
+    }
+
+    #[inline(always)]
+    fn decode(&mut self, kind: &mut Kind, event: &Occurrence, output: &mut Output) -> Result<(), Flaw> {
+        let what = match kind.tells {
+            Tells::Whole(name) => {
+                let (start, end) = spans::interval(event)?;
+                Some(What::Whole { name, start: self.scaled(start), end: self.scaled(end) })
+            }
+            Tells::Begin(name) => Some(What::Begin { name, time: self.scaled(event.time?) }),
+            Tells::End(name) => Some(What::End { name, time: self.scaled(event.time?) }),
+            Tells::Mark(name) => {
+                let time = self.scaled(event.time?);
+                Some(What::Whole { name, start: time, end: time })
+            }
+            Tells::Bytes(key) => bytes(event.args, key),
+            Tells::Host(ref host) => Some(What::Host(host.clone())),
+            Tells::ProcessName => {
+                plain::argument(event.args, "name").map(|name| What::ProcessName(plain::text(name).into()))
+            }
+            Tells::Nothing => None,
+        };
+        if let Some(what) = what {
+            output.items.push(Item { pid: kind.pid, tid: kind.tid, what });
+        }
+        Ok(())
+    }
+
+    fn look_around(&mut self, text: &[u8], output: &mut Output) {
+        let outside = Event::plain(text).map_or(text, |(_, rest)| rest);
+        output.around.extend(outside.trim_ascii().iter().take(KEPT_OF_EACH_SIDE));
     }
 }
 
 /// TAU writes sizes and its metadata as counters, each between two zeros.
-fn counter(event: &Event) -> Option<What> {
-    if event.name.starts_with(b"Message size for ") {
-        return bytes(event, "counts");
+fn counter(name: &[u8]) -> Tells {
+    if name.starts_with(b"Message size for ") {
+        return Tells::Bytes("counts");
     }
-    let host = event.name.strip_prefix(b"Hostname | ")?;
-    Some(What::Host(plain::text(host).into()))
+    name.strip_prefix(b"Hostname | ").map_or(Tells::Nothing, |host| Tells::Host(plain::text(host).into()))
 }
 
-fn bytes(event: &Event, key: &str) -> Option<What> {
-    let bytes = u64::try_from(number::integer(event.argument(key)?)?).ok()?;
+fn bytes(args: &[u8], key: &str) -> Option<What> {
+    let bytes = u64::try_from(number::integer(plain::argument(args, key)?)?).ok()?;
     (bytes > 0).then_some(What::Bytes(bytes))
 }

@@ -13,11 +13,11 @@ use hvd_model::{Rank, limits};
 use rayon::prelude::*;
 use regex::bytes::Regex;
 
-use super::decode::Decoder;
+use super::decode::{Decoder, Output};
 use super::spans;
 use super::threads::{Thread, Threads};
 use super::tracers::{RankIn, Tracer};
-use crate::chrome::events::{self, Outline};
+use crate::chrome::events::Outline;
 use crate::error::{Error, Result};
 use crate::import::common::content::{Content, File};
 use crate::import::common::recording;
@@ -25,6 +25,8 @@ use crate::import::settings::Settings;
 
 /// The user's short spans that are kept of a job. Tracers that hook every function write billions.
 const MOST_SHORT_SPANS: usize = 1 << 21;
+/// Of the text that is no event.
+const KEPT_AROUND: usize = 256 << 10;
 
 struct Patterns {
     world_size: Regex,
@@ -43,14 +45,20 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
 pub fn read(file: File, files: usize, tracer: &'static Tracer, settings: &Settings) -> Result<Content> {
     let mut threads = Threads::new(MOST_SHORT_SPANS / files);
     let new_decoder = || Decoder::new(tracer, settings);
-    let take = |decoder: &Decoder, item| threads.take(&decoder.names, item);
-    let mut outline = events::read(settings.chunks(file.source)?, file.threads, new_decoder, take)
-        .map_err(|error| Error::read(&file.source.name, error))?;
+    let mut around = Vec::new();
+    let take = |decoder: &Decoder, output: &mut Output| {
+        output.items.drain(..).for_each(|item| threads.take(&decoder.names, item));
+        if around.len() < KEPT_AROUND {
+            around.extend(&output.around);
+        }
+        output.around.clear();
+    };
+    let mut outline = settings.read_events(file.source, file.threads, new_decoder, take)?;
 
     note_losses(&threads, tracer, &mut outline);
     threads.drop_short_spans_if_too_many(|name| settings.step.as_ref().is_some_and(|step| step.is_match(name)));
 
-    let world_size = number_in(&PATTERNS.world_size, &outline.around).filter(|&size| size > 0);
+    let world_size = number_in(&PATTERNS.world_size, &around).filter(|&size| size > 0);
     let mut traces = Vec::new();
     for Thread { pid, mut trace, .. } in ranks(threads.list, tracer, files) {
         let process = threads.processes.get(&pid);
@@ -76,7 +84,7 @@ pub fn read(file: File, files: usize, tracer: &'static Tracer, settings: &Settin
 
     let mut warnings = outline.damage.warnings();
     warnings.extend(numbered_in_order(&traces));
-    if PATTERNS.overflow.is_match(&outline.around) {
+    if PATTERNS.overflow.is_match(&around) {
         let message = "VizTracer's buffer ran over, so only the end of the run is here. Record with a larger \
                        --tracer_entries, or with --min_duration.";
         warnings.push(Warning::new(RanksCode::EventsDropped, message));

@@ -3,8 +3,8 @@
 use hvd_model::ranks::StepSpan;
 use hvd_model::selection::StepLabel;
 
-use super::head::Head;
 use crate::chrome::number;
+use crate::chrome::plain::Event;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Mark {
@@ -13,14 +13,12 @@ pub struct Mark {
 }
 
 impl Mark {
-    #[inline]
-    pub fn of(head: &Head) -> Option<Self> {
-        let mark = Self::named(head.name)?;
+    pub fn of(event: &Event) -> Option<Self> {
+        let mark = Self::named(event.name)?;
         // That repeats a span of the host over its kernels.
-        (!head.is("gpu_user_annotation")).then_some(mark)
+        (!event.is("gpu_user_annotation")).then_some(mark)
     }
 
-    #[inline]
     fn named(name: &[u8]) -> Option<Self> {
         let label = match name.first()? {
             b'P' => {

@@ -3,17 +3,16 @@
 //! A file's events are picked out (`decode`), gathered (`collect`) and reduced to the model of
 //! its rank (`reduce`) as soon as it is read, so that only a few files' events are held at a time.
 
+mod categories;
 mod collect;
 mod decode;
 mod describe;
 mod events;
-mod head;
 pub mod header;
 mod marks;
 mod reduce;
 
 pub use decode::{correlation, meaning};
-pub use head::Head;
 pub use header::PIDS_PER_RANK;
 use hvd_model::ranks::{JobTrace, RankTrace};
 use hvd_model::warning::Warning;

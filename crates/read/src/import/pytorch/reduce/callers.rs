@@ -6,8 +6,8 @@ use hvd_model::Nanos;
 use hvd_model::labels::Collective;
 use hvd_model::ranks::Description;
 
-use crate::import::pytorch::collect::{Annotation, Descriptions};
-use crate::import::pytorch::events::Launch;
+use crate::import::pytorch::collect::Descriptions;
+use crate::import::pytorch::events::{Annotation, Launch};
 
 /// The annotations around a launch are among the last few that began before it.
 const NESTED_ANNOTATIONS: usize = 4;

@@ -14,9 +14,9 @@ use hvd_model::stats::intervals::{self, Interval};
 use hvd_model::stats::median;
 use hvd_model::{Nanos, limits};
 
-use super::collect::{CollectiveEvent, Collector, Descriptions, Events, collect};
-use super::decode::host::HostItem;
-use super::events::{ComputeEvent, Launch};
+use super::collect::{Descriptions, collect};
+use super::decode::Output;
+use super::events::{CollectiveEvent, ComputeEvent, Events, Launch};
 use super::marks;
 use crate::error::{Error, Result};
 use crate::import::settings::Settings;
@@ -28,7 +28,7 @@ pub fn read_file(
     settings: &Settings,
     threads: usize,
 ) -> Result<(Vec<RankTrace>, DamageLog)> {
-    let Collector { ranks, header, process, mut damage, .. } = collect(source, settings, threads)?;
+    let (Output { ranks, header, process }, mut damage) = collect(source, settings, threads)?;
 
     let mut descriptions = Descriptions::default();
     let mut traces = Vec::new();
@@ -91,7 +91,9 @@ impl Events {
         self.steps.retain(|step| near.contains(&step.start));
 
         let (first, last) = self.times().reduce(intervals::hull)?;
-        self.host.retain(|(_, item)| first <= item.time().0 && item.time().1 <= last);
+        self.spans.retain(|(_, span)| first <= span.start && span.end <= last);
+        self.busy.retain(|&(_, (start, end))| first <= start && end <= last);
+        self.calls.retain(|(_, call)| first <= call.start && call.end <= last);
         self.copies.retain(|copy| first <= copy.start && copy.end <= last);
         Some((first, last))
     }
@@ -146,7 +148,11 @@ impl Events {
             kernels: self.compute.iter().map(|event| self.kernel(event)).collect(),
             copies: copies.map(|event| self.kernel(event)).collect(),
             enqueues: self.enqueues(),
-            host: host_trace(self.host, &threads),
+            host: in_order(HostTrace {
+                spans: of_threads(self.spans, &threads),
+                busy: of_threads(self.busy, &threads),
+                calls: of_threads(self.calls, &threads),
+            }),
             steps: self.steps,
             duplicates,
             unknown_backends: self.unknown_backends,
@@ -194,8 +200,7 @@ impl Events {
         let mut threads = self.step_threads.clone();
         threads.extend(self.launches.iter().filter(|launch| launch.is_kernel).map(|launch| launch.thread));
         if threads.is_empty() {
-            let busy = self.host.iter().filter(|(_, item)| matches!(item, HostItem::Busy(_)));
-            threads.extend(busy.max_by_key(|(_, item)| item.time().1 - item.time().0).map(|(thread, _)| *thread));
+            threads.extend(self.busy.iter().max_by_key(|(_, (start, end))| end - start).map(|(thread, _)| *thread));
         }
         threads
     }
@@ -212,16 +217,11 @@ impl Events {
     }
 }
 
-fn host_trace(items: Vec<(i64, HostItem)>, threads: &BTreeSet<i64>) -> HostTrace {
-    let mut host = HostTrace::default();
-    for (_, item) in items.into_iter().filter(|(thread, _)| threads.contains(thread)) {
-        match item {
-            HostItem::Span(span) => host.spans.push(span),
-            HostItem::Busy(stretch) => host.busy.push(stretch),
-            HostItem::Call(call) => host.calls.push(call),
-        }
-    }
+fn of_threads<T>(items: Vec<(i64, T)>, threads: &BTreeSet<i64>) -> Vec<T> {
+    items.into_iter().filter(|(thread, _)| threads.contains(thread)).map(|(_, item)| item).collect()
+}
 
+fn in_order(mut host: HostTrace) -> HostTrace {
     host.spans.sort_by(|a, b| (a.start, b.end, &a.name).cmp(&(b.start, a.end, &b.name)));
     host.spans.dedup_by(|a, b| (a.start, a.end, &a.name) == (b.start, b.end, &b.name));
     host.calls.sort_by_key(|call| (call.start, call.end));
