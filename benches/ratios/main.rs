@@ -1,7 +1,7 @@
 //! Speed as ratios within one run, and peak memory: `cargo bench [-- SECTION...]`.
 //!
-//! It needs `wc` and 2 GB in the temporary folder; `growth` needs 20 GB there. With `HTA_PYTHON`
-//! naming a Python that has HolisticTraceAnalysis, `pytorch` also measures that.
+//! It needs `wc` and 4 GB in the temporary folder; `scale` needs 8 GB there, and `growth` 20 GB.
+//! `real` lists the variables that name real files, an earlier build and other tools.
 //! `python` needs `HVD_TRACE_PYTHON` to name a Python in which the optimised wheel is installed.
 
 mod inputs;
@@ -21,7 +21,7 @@ use std::io;
 use std::path::Path;
 
 /// These sections take much space or time.
-const ONLY_BY_NAME: [&str; 1] = ["growth"];
+const ONLY_BY_NAME: [&str; 2] = ["scale", "growth"];
 
 fn main() -> io::Result<()> {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
@@ -49,6 +49,7 @@ fn main() -> io::Result<()> {
         ("slices", slices::all),
         ("python", python::all),
         ("extremes", timelines::extremes),
+        ("scale", ranks::scale),
         ("growth", timelines::growth),
     ];
     for (name, section) in sections {

@@ -1,5 +1,6 @@
 //! Runs programs in turn and takes the median of each, so that a busy machine slows them alike.
 
+use std::env;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -10,7 +11,11 @@ use std::time::Instant;
 use wait4::Wait4;
 
 pub const GB: u64 = 1_000_000_000;
-const ROUNDS: usize = 15;
+
+/// How often each program runs: 15 times, or as `ROUNDS` says.
+fn rounds() -> usize {
+    env::var("ROUNDS").ok().and_then(|rounds| rounds.parse().ok()).unwrap_or(15).max(1)
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -19,13 +24,23 @@ pub struct Cost {
     pub mebibytes: f64,
 }
 
+/// The program that was just built, or the one that `HVD_TRACE` names.
 pub fn hvd_trace(arguments: &[&str], input: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_hvd-trace"));
+    let mut command = Command::new(env::var_os("HVD_TRACE").unwrap_or(env!("CARGO_BIN_EXE_hvd-trace").into()));
     command.args(arguments).arg(input);
     if !arguments.contains(&"--threads") {
         command.args(["--threads", "2"]);
     }
     command
+}
+
+/// The same command with the build that `EARLIER` names. Nothing if that build lacks it.
+pub fn earlier_like(ours: &Command) -> Option<Command> {
+    let program = env::var_os("EARLIER")?;
+    let has_command = Command::new(&program).arg("help").args(ours.get_args().next()).output().ok()?.status.success();
+    let mut earlier = Command::new(program);
+    earlier.args(ours.get_args());
+    has_command.then_some(earlier)
 }
 
 pub fn line_count(input: impl AsRef<OsStr>) -> Command {
@@ -57,14 +72,14 @@ pub fn once(mut command: Command) -> io::Result<Cost> {
 
 pub fn side_by_side(mut commands: Vec<Command>) -> io::Result<Vec<Cost>> {
     let mut costs = vec![Vec::new(); commands.len()];
-    for _ in 0..ROUNDS {
+    for _ in 0..rounds() {
         for (command, costs) in commands.iter_mut().zip(&mut costs) {
             costs.push(piped(command, |_| Ok(()))?);
         }
     }
     let median = |mut costs: Vec<Cost>| {
         costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        costs[ROUNDS / 2]
+        costs[costs.len() / 2]
     };
     Ok(costs.into_iter().map(median).collect())
 }

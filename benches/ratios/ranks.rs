@@ -13,7 +13,14 @@ use crate::measure::{Cost, hvd_trace, side_by_side};
 use simulator::{Fault, Job, Layout, Pacing, Schedule};
 
 /// With five extra host events a kernel comes with 4 kB of trace, as in recordings of real jobs.
-const SMALL: Input = Input { name: "small", layout: three_dimensional(32), files: 32, steps: 8, extra_host_events: 5 };
+const SMALL: Input = Input {
+    name: "small",
+    layout: three_dimensional(32),
+    files: 32,
+    steps: 8,
+    extra_host_events: 5,
+    has_uneven_batches: false,
+};
 const MANY_RANKS: Input = Input { name: "256 ranks", layout: three_dimensional(256), files: 256, ..SMALL };
 const ONE_LONG_TRACE: Input = Input { name: "one rank", layout: Layout::fsdp(2), files: 1, steps: 6800, ..SMALL };
 const TENFOLD: [Input; 3] = [
@@ -23,6 +30,15 @@ const TENFOLD: [Input; 3] = [
     Input { name: "ten times the host events", extra_host_events: 68, ..SMALL },
 ];
 
+const SCALE: [[Input; 2]; 2] = [
+    [wide("1,638 ranks, one slow", 1_638, false), wide("16,384 ranks, one slow", 16_384, false)],
+    [wide("1,638 ranks, uneven batches", 1_638, true), wide("16,384 ranks, uneven batches", 16_384, true)],
+];
+
+const fn wide(name: &'static str, ranks: usize, has_uneven_batches: bool) -> Input {
+    Input { name, layout: Layout::ddp(ranks), files: ranks, steps: 6, extra_host_events: 0, has_uneven_batches }
+}
+
 #[derive(Clone, Copy)]
 struct Input {
     name: &'static str,
@@ -31,6 +47,8 @@ struct Input {
     files: usize,
     steps: usize,
     extra_host_events: usize,
+    /// If not, one GPU is slow.
+    has_uneven_batches: bool,
 }
 
 const fn three_dimensional(ranks: usize) -> Layout {
@@ -54,7 +72,24 @@ pub fn all(folder: &Path) -> io::Result<()> {
     for input in TENFOLD {
         growth(&small, &Traces::new(input, folder)?)?;
     }
-    against_holistic_trace_analysis(&small)
+    Ok(())
+}
+
+/// The largest jobs, against a tenth of them.
+pub fn scale(folder: &Path) -> io::Result<()> {
+    for [small, large] in SCALE {
+        let jobs = [Traces::new(small, folder)?, Traces::new(large, folder)?];
+        println!("  {} ({:.0} MB) against {} ({:.0} MB)", large.name, jobs[1].megabytes, small.name, jobs[0].megabytes);
+        for command in ["explain", "report"] {
+            let costs = side_by_side(jobs.iter().map(|job| hvd_trace(&[command], &job.folder)).collect())?;
+            let Cost { seconds, mebibytes, .. } = costs[1];
+            println!(
+                "    {command}: {:.1} x the time ({seconds:.1} s), {mebibytes:.0} MiB",
+                seconds / costs[0].seconds
+            );
+        }
+    }
+    Ok(())
 }
 
 fn against_line_count(traces: &Traces) -> io::Result<()> {
@@ -93,30 +128,6 @@ fn growth(small: &Traces, large: &Traces) -> io::Result<()> {
     Ok(())
 }
 
-fn against_holistic_trace_analysis(traces: &Traces) -> io::Result<()> {
-    let python = env::var_os("HTA_PYTHON").unwrap_or_else(|| "python3".into());
-    if !Command::new(&python).args(["-c", "import hta"]).output().is_ok_and(|output| output.status.success()) {
-        println!("  HolisticTraceAnalysis is not measured: set HTA_PYTHON to a Python that has it");
-        return Ok(());
-    }
-
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/peers/hta_idle_time.py");
-    let output = Command::new(&python).arg(script).arg(&traces.folder).output()?;
-    let printed = String::from_utf8_lossy(&output.stdout);
-    let Some(theirs) = printed.lines().last().and_then(|line| line.parse::<f64>().ok()) else {
-        return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).into_owned()));
-    };
-
-    let ours = side_by_side(vec![hvd_trace(&["explain"], &traces.folder)])?[0].seconds;
-    println!(
-        "  {} ranks, {:.0} MB: explain is {:.0} x as fast as HolisticTraceAnalysis ({ours:.2} s against {theirs:.1} s)",
-        traces.paths.len(),
-        traces.megabytes,
-        theirs / ours,
-    );
-    Ok(())
-}
-
 impl Traces {
     /// Another process simulates the job: a child's peak memory counts that of its parent, which must stay small.
     fn new(input: Input, parent: &Path) -> io::Result<Self> {
@@ -141,10 +152,14 @@ impl Drop for Traces {
 
 /// Writes the traces of the input with this name.
 pub fn simulate(name: &str, folder: &Path) -> io::Result<()> {
-    let mut inputs = [SMALL, MANY_RANKS, ONE_LONG_TRACE].into_iter().chain(TENFOLD);
+    let mut inputs = [SMALL, MANY_RANKS, ONE_LONG_TRACE].into_iter().chain(TENFOLD).chain(SCALE.into_iter().flatten());
     let input = inputs.find(|input| input.name == name).ok_or_else(|| io::Error::other(format!("no input {name}")))?;
 
-    let mut job = Job::new(input.layout).with(Fault::SlowGpu { ranks: vec![1], factor: 1.5 });
+    let fault = match input.has_uneven_batches {
+        true => Fault::UnevenBatches { factor: 1.6 },
+        false => Fault::SlowGpu { ranks: vec![1], factor: 1.5 },
+    };
+    let mut job = Job::new(input.layout).with(fault);
     job.model.layers = 2;
     job.pacing = Pacing::ReadsLoss;
     job.recording.steps = input.steps;

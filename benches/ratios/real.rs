@@ -1,18 +1,24 @@
 //! Real files, beside an earlier build of this program and beside other tools.
 //!
-//! `TRACES` lists profiler traces or their folders, as `PATH` lists folders; each is repeated to 300 MB.
+//! `TRACES` lists profiler traces or their folders, as `PATH` lists folders; each is repeated to 300 MB, unless it has 100.
 //! `TIMELINES` and `EXPORTS` list Horovod timelines and exports of Nsight Systems, which are taken as they are.
 //! `EARLIER` names another `hvd-trace`, and `PEERS_PYTHON` a Python that has some of the other tools.
 
 use std::env;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::measure::{hvd_trace, side_by_side};
+use crate::measure::{earlier_like, file, hvd_trace, side_by_side};
 use crate::repeat;
 
 pub const REPEATED_BYTES: u64 = 300_000_000;
+const LONG_ENOUGH: u64 = 100_000_000;
+const TRACE_COMMANDS: [&str; 10] =
+    ["summarize", "explain", "tensors", "phases", "steps", "stragglers", "sizes", "report", "export", "slice"];
+const TIMELINE_COMMANDS: [&str; 10] =
+    ["summarize", "tensors", "phases", "steps", "stragglers", "status", "sizes", "report", "export", "slice"];
 /// Other tools take minutes for that, and memory to match.
 const BYTES_FOR_PEERS: u64 = 30_000_000;
 
@@ -34,11 +40,14 @@ pub fn all(folder: &Path) -> io::Result<()> {
     }
 
     for job in traces {
-        measure(&job, repeated(&job, REPEATED_BYTES, folder)?.path(), &["summarize", "explain", "tensors", "report"])?;
-        against_peers(repeated(&job, BYTES_FOR_PEERS, folder)?.path(), &TRACE_PEERS)?;
+        let short = repeated(&job, BYTES_FOR_PEERS, folder)?;
+        let long = repeated(&job, if bytes_in(short.path())? < LONG_ENOUGH { REPEATED_BYTES } else { 1 }, folder)?;
+        measure(&job, long.path(), &TRACE_COMMANDS)?;
+        against_peers(short.path(), &TRACE_PEERS)?;
     }
     for timeline in timelines {
-        measure(&timeline, &timeline, &["summarize", "tensors", "report"])?;
+        measure(&timeline, &timeline, &TIMELINE_COMMANDS)?;
+        compressed(&timeline, folder)?;
         against_peers(&timeline, &TIMELINE_PEERS)?;
     }
     for export in exports {
@@ -56,10 +65,24 @@ fn repeated(job: &Path, bytes: u64, parent: &Path) -> io::Result<tempfile::TempD
     if status.success() { Ok(folder) } else { Err(io::Error::other(format!("{} cannot be repeated", job.display()))) }
 }
 
+fn bytes_in(input: &Path) -> io::Result<u64> {
+    repeat::files_of(input)?.iter().map(|file| Ok(file.metadata()?.len())).sum()
+}
+
+fn compressed(timeline: &Path, folder: &Path) -> io::Result<()> {
+    let packed =
+        file(folder.join("timeline.json.zst"), |out| zstd::stream::copy_encode(File::open(timeline)?, out, 0))?;
+    let ours = hvd_trace(&["summarize"], packed);
+    if let Some(earlier) = earlier_like(&ours) {
+        let costs = side_by_side(vec![ours, earlier])?;
+        println!("    summarize from Zstandard: {:.2} x the earlier build", costs[0].seconds / costs[1].seconds);
+    }
+    Ok(())
+}
+
 fn measure(name: &Path, input: &Path, commands: &[&str]) -> io::Result<()> {
     let files = repeat::files_of(input)?;
-    let bytes: u64 = files.iter().map(|file| Ok(file.metadata()?.len())).sum::<io::Result<_>>()?;
-    println!("  {}, {:.0} MB", name.display(), bytes as f64 / 1e6);
+    println!("  {}, {:.0} MB", name.display(), bytes_in(input)? as f64 / 1e6);
 
     for &command in commands {
         let mut line_count = Command::new("wc");
@@ -76,15 +99,6 @@ fn measure(name: &Path, input: &Path, commands: &[&str]) -> io::Result<()> {
         println!();
     }
     Ok(())
-}
-
-/// Nothing if that build lacks the command.
-fn earlier_like(ours: &Command) -> Option<Command> {
-    let program = env::var_os("EARLIER")?;
-    let has_command = Command::new(&program).arg("help").args(ours.get_args().next()).output().ok()?.status.success();
-    let mut earlier = Command::new(program);
-    earlier.args(ours.get_args());
-    has_command.then_some(earlier)
 }
 
 fn against_peers(input: &Path, peers: &[Peer]) -> io::Result<()> {

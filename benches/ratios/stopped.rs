@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::measure::{GB, file, hvd_trace, line_count, once, side_by_side};
+use crate::measure::{Cost, GB, file, hvd_trace, line_count, side_by_side};
 
 const WORLD: u64 = 64;
 
@@ -23,9 +23,24 @@ pub fn all(folder: &Path) -> io::Result<()> {
         fs::remove_file(path)?;
     }
 
-    (0..4096).try_for_each(|rank| fs::write(folder.join(format!("rank_{rank}")), dump(rank, 4096, 2000)))?;
-    let cost = once(hvd_trace(&["status"], folder))?;
-    println!("  4,096 ranks with 2,000 entries each: status {:.1} s, {:.0} MiB", cost.seconds, cost.mebibytes);
+    let dumps = |rank, world| dump(rank, world, 200);
+    scale("dumps of 200 entries", dumps, folder)?;
+    let logs = |rank: u32, _| String::from_iter((0..20).map(progress).chain(timeout(rank.into()))).into_bytes();
+    scale("logs", logs, folder)
+}
+
+/// A file for each of 16,384 ranks, against a tenth of them. `content` gets the rank and the job's size.
+fn scale(name: &str, content: impl Fn(u32, u32) -> Vec<u8>, parent: &Path) -> io::Result<()> {
+    let written = |world: u32| {
+        let folder = tempfile::tempdir_in(parent)?;
+        (0..world).try_for_each(|rank| fs::write(folder.path().join(format!("rank_{rank}")), content(rank, world)))?;
+        io::Result::Ok(folder)
+    };
+    let jobs = [written(1_638)?, written(16_384)?];
+    let costs = side_by_side(jobs.iter().map(|job| hvd_trace(&["status"], job.path())).collect())?;
+    let Cost { seconds, mebibytes, .. } = costs[1];
+    let growth = seconds / costs[0].seconds;
+    println!("  16,384 {name}: status {growth:.1} x the time for 1,638 ({seconds:.1} s), {mebibytes:.0} MiB");
     Ok(())
 }
 
@@ -40,15 +55,18 @@ fn log(line: fn(u64) -> String, out: &mut dyn Write) -> io::Result<()> {
         }
     }
 
-    for rank in (0..WORLD).filter(|&rank| rank != 7) {
-        writeln!(
-            out,
+    (0..WORLD).filter_map(timeout).try_for_each(|line| out.write_all(line.as_bytes()))
+}
+
+/// Rank 7 has none.
+fn timeout(rank: u64) -> Option<String> {
+    (rank != 7).then(|| {
+        format!(
             "[rank{rank}]:[E312 09:14:07.100000000 ProcessGroupNCCL.cpp:632] [Rank {rank}] Watchdog caught collective operation \
              timeout: WorkNCCL(SeqNum=912, OpType=ALLREDUCE, NumelIn=65536, NumelOut=65536, Timeout(ms)=600000) ran for 600031 \
-             milliseconds before timing out."
-        )?;
-    }
-    Ok(())
+             milliseconds before timing out.\n"
+        )
+    })
 }
 
 fn progress(number: u64) -> String {

@@ -9,6 +9,8 @@ mod printing;
 mod progress;
 mod question;
 mod reading;
+#[cfg(unix)]
+mod signals;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -33,6 +35,10 @@ pub fn run_on(arguments: Vec<OsString>) -> u8 {
     let arguments = Arguments::of(arguments);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.threads().map_or(0, usize::from)).build();
     let pool = pool.map_err(|error| Error::usage(format!("cannot start threads: {error}; try --threads 1")));
+    #[cfg(unix)]
+    if pool.is_ok() {
+        signals::clean_up_on_any();
+    }
     match pool.and_then(|pool| pool.install(|| arguments.command.run())) {
         Ok(true) => ANSWERED,
         Ok(false) => CHECK_FAILED,

@@ -5,6 +5,10 @@ use std::time::Duration;
 use hvd_read::monitor::Progress;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+const READING: &str = "{spinner} {wide_bar} {bytes} of {total_bytes}, {eta} left";
+const READING_WITHOUT_END: &str = "{spinner} {bytes} read, {elapsed}";
+const ANALYSING: &str = "{spinner} {total_bytes} read, analysing, {elapsed}";
+
 pub struct Bar(ProgressBar);
 
 impl Bar {
@@ -20,15 +24,19 @@ impl Bar {
     pub fn clear(&self) {
         self.0.finish_and_clear();
     }
+
+    fn show(&self, template: &str) {
+        self.0.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+    }
+
+    fn total(&self) -> Option<u64> {
+        self.0.length().filter(|&length| length > 0)
+    }
 }
 
 impl Progress for Bar {
     fn begin(&self, total: Option<u64>) {
-        let template = match total {
-            Some(_) => "{wide_bar} {bytes} of {total_bytes}, {eta} left",
-            None => "{spinner} {bytes}, {bytes_per_sec}",
-        };
-        self.0.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+        self.show(if total.is_some() { READING } else { READING_WITHOUT_END });
         self.0.update(|state| {
             state.set_pos(0);
             state.set_len(total.unwrap_or(0));
@@ -37,9 +45,13 @@ impl Progress for Bar {
 
     fn advance(&self, bytes: u64) {
         self.0.inc(bytes);
+        if self.total().is_some_and(|total| self.0.position() >= total) {
+            self.show(ANALYSING);
+        }
     }
 
     fn restart(&self) {
         self.0.reset();
+        self.begin(self.total());
     }
 }

@@ -27,6 +27,9 @@ fn set_aside(reason: Unfit, ranks: &[Option<Rank>]) -> Warning {
         Unfit::WithoutDevice => {
             "the GPU's events are missing there. Record every rank's GPU (in PyTorch, ProfilerActivity.CUDA), and few enough steps."
         }
+        Unfit::WithoutCalls => {
+            "a call of MPI in which all others wait is missing there. Record every rank with the same options and filters."
+        }
         Unfit::OtherSteps => "other steps were recorded there. Give every rank's profiler the same schedule.",
         Unfit::OtherTime => {
             "the recording is from another time than the others', and does not match them. It may be left from another run."

@@ -59,31 +59,41 @@ pub fn load(mut job: MatchedJob, format: Format, settings: &Settings, wanted: Wa
     let sets_warm_up_apart = wanted.steady && !job.selection.names_steps();
     let wanted = Wanted { steps: wanted.steps || sets_warm_up_apart, ..wanted };
     // The causes are those of the steady steps already.
-    let regions = if wanted.regions { Regions::of(&job) } else { Regions::default() };
-    let wants_causes = wanted.causes || regions.most_waited_in().is_some();
-    let causes = wants_causes.then(|| Causes::of(&job)).flatten().map(Arc::new);
-    let mut profile = figures(&job, format, settings, wanted, causes.clone());
-    let wanted = Wanted { slow_steps: false, makeup: false, ..wanted };
-    if let Shape::Ranks(figures) = &mut profile.shape {
-        figures.regions = regions;
-    }
+    let (causes, mut profile) = rayon::join(
+        || wanted.causes.then(|| Causes::of(&job)).flatten(),
+        || {
+            let (mut profile, regions) =
+                rayon::join(|| figures(&job, format, settings, wanted), || wanted.regions.then(|| Regions::of(&job)));
+            profile.change_ranks(|figures| figures.regions = regions.unwrap_or_default());
+            profile
+        },
+    );
+    profile.change_ranks(|figures| {
+        let explains_waiting = !wanted.causes && figures.regions.most_waited_in().is_some();
+        figures.causes = if explains_waiting { Causes::of(&job) } else { causes }.map(Arc::new);
+
+        let graph = figures.causes.as_ref().map(|causes| Arc::clone(&causes.model.graph));
+        if wanted.slow_steps {
+            figures.slow_steps = Arc::new(slow_steps::of(&job, graph));
+        }
+        figures.makeup = figures.causes.as_ref().filter(|_| wanted.makeup).map(|causes| causes.makeup(&job));
+    });
 
     let steps = profile.figures.steps.as_ref().filter(|steps| sets_warm_up_apart && steps.warm_up > 0);
     if let Some(first) = steps.and_then(|steps| steps.first_steady) {
         let steady_steps = StepRange { first: first.number, last: u64::MAX };
         job.select(&Selection { steps: Some(steady_steps), ..job.selection.clone() });
-        profile.steady = holds_anything(&job).then(|| Box::new(figures(&job, format, settings, wanted, causes)));
+        let mut steady = holds_anything(&job).then(|| Box::new(figures(&job, format, settings, wanted)));
+        if let (Some(steady), Shape::Ranks(whole)) = (&mut steady, &profile.shape) {
+            steady.change_ranks(|figures| figures.causes.clone_from(&whole.causes));
+        }
+        profile.steady = steady;
     }
     profile
 }
 
-fn figures(
-    job: &MatchedJob,
-    format: Format,
-    settings: &Settings,
-    wanted: Wanted,
-    causes: Option<Arc<Causes>>,
-) -> Profile {
+/// All that needs no replay.
+fn figures(job: &MatchedJob, format: Format, settings: &Settings, wanted: Wanted) -> Profile {
     let mut names = Names::default();
     operations::intern_labels(job, &mut names.labels);
 
@@ -99,9 +109,6 @@ fn figures(
         steps: wanted.steps.then(|| Arc::new(steps::of(job, wanted))),
     };
 
-    let graph = causes.as_ref().map(|causes| Arc::clone(&causes.model.graph));
-    let slow_steps = if wanted.slow_steps { slow_steps::of(job, graph) } else { SlowSteps::new() };
-    let makeup = causes.as_ref().filter(|_| wanted.makeup).map(|causes| causes.makeup(job));
     let unmatched_calls = calls::selected(job).filter(|call| !call.is_matched).count() as u64;
     Profile {
         format,
@@ -117,9 +124,9 @@ fn figures(
             recorded_ranks: operations::recorded_ranks(job),
             unmatched_calls,
             is_alone: job.is_alone(),
-            causes,
-            slow_steps: Arc::new(slow_steps),
-            makeup,
+            causes: None,
+            slow_steps: Arc::new(SlowSteps::new()),
+            makeup: None,
             regions: Regions::default(),
         })),
         warnings: job.warnings.clone(),
@@ -128,6 +135,12 @@ fn figures(
 }
 
 impl Profile {
+    fn change_ranks(&mut self, change: impl FnOnce(&mut RanksFigures)) {
+        if let Shape::Ranks(figures) = &mut self.shape {
+            change(figures);
+        }
+    }
+
     /// Known only for per-rank traces.
     pub fn causes(&self) -> Option<&Causes> {
         match &self.shape {

@@ -88,7 +88,7 @@ impl<'a> Writer<'a> {
             rank: membership.rank,
             world_size: membership.world_size,
             host: membership.host.clone(),
-            groups: membership.groups.clone(),
+            groups: membership.groups.iter().map(|(name, ranks)| (name.clone(), ranks.to_vec())).collect(),
             framework: setup.framework,
             is_compiled: setup.is_compiled,
             replays_graphs: setup.replays_graphs,

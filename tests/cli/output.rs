@@ -133,15 +133,12 @@ fn a_full_disk_is_named() {
 }
 
 #[cfg(target_os = "linux")]
-fn kill(child: &std::process::Child, signal: &str) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
-}
-
-#[cfg(target_os = "linux")]
 #[test]
 fn an_interrupt_leaves_what_was_there() {
     use std::io::Write;
     use std::os::unix::process::ExitStatusExt;
+
+    use crate::support::kill;
 
     for launcher in ["env", "nohup"] {
         let folder = Folder::new();

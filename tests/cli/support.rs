@@ -40,6 +40,17 @@ pub fn refusal(output: Output) -> String {
     String::from_utf8(output.stderr).unwrap()
 }
 
+#[cfg(target_os = "linux")]
+pub fn kill(child: &std::process::Child, signal: &str) {
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -{signal} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
 /// One key of every row.
 pub fn column(rows: &Json, key: &str) -> Json {
     rows.as_array().unwrap().iter().map(|row| row[key].clone()).collect()

@@ -11,6 +11,7 @@
 //! What recurs is no warm-up: a first step that saves a checkpoint counts like the later ones that do.
 
 use hvd_model::Nanos;
+use hvd_model::stats::median;
 
 use crate::thresholds::steps::{
     ALIKE_SLOW, CLEARLY_SLOW, FEWEST_MILD_STEPS, FEWEST_STEADY_STEPS, MILDLY_SLOW, STEPS_LOOKED_AT,
@@ -21,6 +22,10 @@ pub fn slow_steps_at_start(durations: &[Nanos]) -> usize {
     let durations = &durations[..durations.len().min(STEPS_LOOKED_AT)];
     let Some(last_candidate) = durations.len().checked_sub(FEWEST_STEADY_STEPS) else { return 0 };
     let candidates = &durations[..last_candidate];
+
+    if keep_shrinking(durations) {
+        return candidates.windows(2).take_while(|pair| pair[0] as f64 > pair[1] as f64 * CLEARLY_SLOW).count();
+    }
 
     let mut later = durations[durations.len() / 2..].to_vec();
     later.sort_unstable();
@@ -37,6 +42,16 @@ pub fn slow_steps_at_start(durations: &[Nanos]) -> usize {
 
     let mildly_slow = candidates.iter().take_while(|&&duration| duration > mild_bound).count();
     if mildly_slow >= FEWEST_MILD_STEPS { mildly_slow } else { 0 }
+}
+
+/// A warm-up ends. Steps that get shorter to the last, as in a factorisation, are the job itself.
+fn keep_shrinking(durations: &[Nanos]) -> bool {
+    let quarter = durations.len() / 4;
+    if quarter < FEWEST_MILD_STEPS {
+        return false;
+    }
+    let quarters = durations.rchunks_exact(quarter).filter_map(|steps| median(&mut steps.to_vec()));
+    Vec::from_iter(quarters).is_sorted_by(|&later, &earlier| earlier as f64 > later as f64 * MILDLY_SLOW)
 }
 
 /// Shortens the slow stretch at the start by what the later steps show to be part of the job.
@@ -104,6 +119,14 @@ mod tests {
         for noise in noises {
             assert_eq!(slow_steps_at_start(&run(&[&WARM_UP, noise].concat())), 6, "{noise:?}");
         }
+    }
+
+    #[test]
+    fn steps_that_shrink_to_the_end_are_no_warm_up() {
+        let mut durations: Vec<Nanos> = (1..=24).rev().map(|rows| 1000 + 100 * rows * rows).collect();
+        assert_eq!(slow_steps_at_start(&durations), 0);
+        durations[0] *= 3;
+        assert_eq!(slow_steps_at_start(&durations), 1);
     }
 
     #[test]

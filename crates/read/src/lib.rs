@@ -2,6 +2,8 @@
 
 pub mod chrome;
 pub mod error;
+mod first_match;
 pub mod import;
 pub mod input;
 pub mod monitor;
+pub mod temporary;

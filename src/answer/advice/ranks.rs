@@ -53,7 +53,7 @@ fn exposed(profile: &Profile, ranks: &[RankFigures], causes: &[Advice]) -> Optio
     // Where a call ends much later on some ranks, their spans look like waiting. The critical path tells.
     let replay = profile.causes();
     let waits_for_network = replay.is_some_and(|own| own.overview.on_path(TimeKind::Network) * 2 > own.overview.step);
-    let is_pipeline = replay.is_some_and(|own| own.model.roles.len() > 1);
+    let is_pipeline = replay.is_some_and(|own| own.model.has_stages());
 
     let (stake, cause) = if waits_for_network && part(Part::Transfer) <= half {
         let explain = profile.invocation.command("explain");

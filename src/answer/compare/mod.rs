@@ -93,8 +93,9 @@ fn reason_rows(comparison: &Comparison) -> Vec<ReasonRow> {
 fn views(comparisons: &[Comparison]) -> Vec<NamedView> {
     let mut views: Vec<NamedView> = Vec::new();
     for comparison in comparisons {
-        let difference = &comparison.difference;
-        for (setting, length) in [(comparison.before, difference.before), (comparison.after, difference.after)] {
+        let steps =
+            Difference::between(&comparison.before.times(Sampled::Step), &comparison.after.times(Sampled::Step));
+        for (setting, length) in [(comparison.before, steps.before), (comparison.after, steps.after)] {
             let Some(step) = setting.step_like(length.unwrap_or(0.0)) else { continue };
             if let Some(view) = step.view.clone().filter(|_| views.iter().all(|known| known.name != setting.name)) {
                 views.push(NamedView { name: setting.name.clone(), view, tells: step.tells });

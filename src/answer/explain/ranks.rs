@@ -69,7 +69,7 @@ fn cause_row(profile: &Profile, causes: &Causes, cause: &Cause) -> CauseRow {
 }
 
 fn rank_rows(causes: &Causes) -> Rows<RankStepRow> {
-    let is_pipeline = causes.model.roles.len() > 1;
+    let is_pipeline = causes.model.has_stages();
     let rows = causes.overview.ranks.iter().zip(&causes.model.ranks).map(|(own, &rank)| RankStepRow {
         rank,
         host_name: own.host_name.clone(),

@@ -29,6 +29,9 @@ pub fn of(causes: &Causes, cause: &Cause) -> String {
     let setup = overview.ranks[cause.evidence.worst.map_or(0, |cell| cell.trace)].setup;
     let is_pytorch = setup.framework == Framework::PyTorch;
     let remedy = match cause.signature {
+        _ if causes.is_of_a_program(cause) => {
+            "The other programs wait for that one. Give it more ranks or cores, or move work from it to the others."
+        }
         Signature::SlowLoader => return slow_loader(cause, setup, overview),
         Signature::LaunchBound => return launch_bound(setup, causes.model.label.is_some()),
         Signature::ExposedTransfer => return exposed_transfer(setup, overview),

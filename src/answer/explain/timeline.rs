@@ -1,5 +1,6 @@
 //! `explain` for a Horovod timeline, which shows only what rank 0 saw. There is no replay, so savings are upper bounds.
 
+use hvd_analysis::slow_steps::in_horovod;
 use hvd_analysis::straggler_rule::Judgement;
 use hvd_analysis::thresholds::ranks::NETWORK_SPEEDUP;
 use hvd_model::causes::{Scope, Signature, TimeKind};
@@ -109,14 +110,9 @@ fn at_best(predicted: Nanos, step: Nanos) -> String {
 
 impl Step {
     fn of(split: &Split, count: Nanos, length: Nanos) -> Self {
-        let gpu = split[Part::WaitForData] / count;
-        Self {
-            count,
-            length,
-            network: split.communication() / count - gpu,
-            waiting: split[Part::Negotiation] / count,
-            gpu,
-        }
+        let [network, waiting, gpu] =
+            [TimeKind::Network, TimeKind::Waiting, TimeKind::Gpu].map(|kind| in_horovod(split, kind) / count);
+        Self { count, length, network, waiting, gpu }
     }
 
     fn late_ranks(&self, profile: &Profile, judgement: &Judgement) -> Option<CauseRow> {

@@ -101,7 +101,13 @@ fn without_cause(causes: &Causes) -> String {
     let largest = overview.critical_path.iter().max_by_key(|(_, time)| **time);
     let most = largest.map_or(String::new(), |(kind, &time)| {
         let is_unexplained = *kind == TimeKind::Other && causes.has_unexplained_delays();
-        let what = if is_unexplained { UNEXPLAINED } else { kind.in_words() };
+        let what = match &overview.prevailing_copy {
+            _ if is_unexplained => UNEXPLAINED,
+            Some(copy) if *kind == TimeKind::Gpu => {
+                &format!("the device's time, most of it in copies such as {}", shortened(copy))
+            }
+            _ => kind.in_words(),
+        };
         format!(", and {} of that is {what}", percent_of(time, overview.step))
     });
     let kernel = overview.longest_kernel.as_ref().map_or(String::new(), |(name, own)| {
@@ -158,6 +164,9 @@ fn on_ranks(causes: &Causes, cause: &Cause) -> String {
     let mostly = detail(cause).map_or(String::new(), |detail| format!(", mostly in {detail}"));
 
     capitalized(&match cause.signature {
+        _ if causes.is_of_a_program(cause) => format!(
+            "The ranks run different programs, and that of {who} takes longest: {own} {when}{mostly}. The next takes {usual}."
+        ),
         Signature::SlowLoader => {
             let is_always = cause.evidence.steps_hit > 1 && cause.evidence.steps_hit == causes.model.steps.len();
             let when = if is_always { "of each step" } else { &when };
@@ -266,7 +275,7 @@ fn everywhere(causes: &Causes, cause: &Cause) -> String {
                 detail(cause).map_or("outside any operator or span".to_owned(), |detail| format!("in {detail}"));
             format!("{rank} spends {own} {place}, {}.", when(causes, cause))
         }
-        Signature::SlowLoader if causes.model.roles.len() > 1 => {
+        Signature::SlowLoader if causes.model.has_stages() => {
             format!("The ranks that load data spend {own} of each step in their DataLoader.")
         }
         Signature::SlowLoader => format!("{rank} spends {own} of each step in its DataLoader."),

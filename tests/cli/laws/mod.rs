@@ -7,5 +7,6 @@ mod agreement;
 mod less_evidence;
 mod planted;
 mod recording;
+mod regions;
 mod samples;
 mod strangers;

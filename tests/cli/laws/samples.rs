@@ -12,7 +12,7 @@ pub struct Sample {
     pub path: &'static str,
     /// The ranks in which a fault was planted.
     pub guilty: &'static [u64],
-    /// Its files are PyTorch's, whose events the tests can edit. Other files are only cut, moved and dropped.
+    /// Its files are PyTorch's, whose events `Recording` can edit. `regions` edits those of the others.
     pub is_editable: bool,
     /// Its events name no peer, so its ranks can be renumbered.
     pub is_symmetric: bool,

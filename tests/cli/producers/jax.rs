@@ -62,3 +62,17 @@ fn the_latest_session_is_read_once() {
     assert_eq!(explained["stragglers"], json!([1]));
     assert!(warns(&explained, "several_files_for_rank") && !warns(&explained, "stray_files"));
 }
+
+#[test]
+fn a_tpus_copies_are_no_compute() {
+    let mut text = Vec::new();
+    JaxJob { is_on_tpus: true, devices: 2, steps: 8, slow: 2 }.write(&mut text).unwrap();
+    // All but the last ten instructions of a step.
+    let copies = (0..30).fold(String::from_utf8(text).unwrap(), |text, index| {
+        text.replace(&format!("\"fusion.{index}\""), &format!("\"copy-done.{index}\""))
+    });
+    let folder = Folder::new();
+    let trace = folder.with("host.trace.json", copies);
+
+    assert_eq!(answer(&["summarize", &trace])["ranks"][0]["compute_us"], 8 * 10 * INSTRUCTION);
+}

@@ -7,4 +7,5 @@ mod jax;
 mod made_up;
 mod mpi;
 mod nsight;
+mod programs;
 mod verdict;

@@ -223,3 +223,25 @@ fn collectives_of_mpi_are_matched_on_their_own_communicators() {
     assert_eq!(column(sizes, "group_size"), json!([2, 4]));
     assert_eq!(column(sizes, "calls"), json!([24, 12]));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupt_leaves_no_copy_of_an_export() {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    let (folder, temporary) = (Folder::new(), Folder::new());
+    let mut program = Command::new(env!("CARGO_BIN_EXE_hvd-trace"));
+    program.args(["summarize", "-"]).env("TMPDIR", temporary.path(""));
+    let mut child = program.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+
+    // More than a pipe and the first look hold, so the copy has begun.
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(&std::fs::read(export(&folder)).unwrap()).unwrap();
+    input.write_all(&vec![0; 4 << 20]).unwrap();
+    assert_eq!(std::fs::read_dir(temporary.path("")).unwrap().count(), 1);
+
+    crate::support::kill(&child, "TERM");
+    child.wait().unwrap();
+    assert_eq!(std::fs::read_dir(temporary.path("")).unwrap().count(), 0);
+}

@@ -152,15 +152,16 @@ fn without_device(steps: &[StepSpan], tallies: &[Tally]) -> Vec<bool> {
 
 fn tallies(trace: &RankTrace) -> Vec<Tally> {
     let mut tallies = vec![Tally::default(); trace.steps.len()];
+    let mut step_of = trace.step_finder();
     for kernel in &trace.kernels {
-        if let Some(index) = trace.step_of(kernel.issued()) {
+        if let Some(index) = step_of(kernel.issued()) {
             tallies[index].on_device += 1;
             tallies[index].kernels += 1;
             tallies[index].launched += i64::from(kernel.launched.is_some());
         }
     }
     for operation in &trace.operations {
-        match trace.step_of(operation.issued()) {
+        match step_of(operation.issued()) {
             Some(index) if operation.runs_on_host() => tallies[index].calls_on_host += 1,
             Some(index) => tallies[index].on_device += 1,
             None => {}

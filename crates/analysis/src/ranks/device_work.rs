@@ -34,8 +34,14 @@ pub fn device_work(trace: &RankTrace) -> impl Iterator<Item = DeviceWork> {
 /// was not recorded. Gives the index of each step that waited so, and until when. `length` is that of a step.
 pub fn behind_unrecorded_work(trace: &RankTrace, length: impl Fn(usize) -> Nanos) -> Vec<(usize, Nanos)> {
     let mut first_work: HashMap<(usize, u32), DeviceWork> = HashMap::default();
+    let mut last = None;
     for work in device_work(trace) {
-        let first = first_work.entry((trace.recording_at(work.start), work.stream)).or_insert(work);
+        // Only the first of a run on one stream can be that stream's first.
+        let place = (trace.recording_at(work.start), work.stream);
+        if last.replace((place, work.start)).is_some_and(|(last, start)| last == place && start <= work.start) {
+            continue;
+        }
+        let first = first_work.entry(place).or_insert(work);
         if work.start < first.start {
             *first = work;
         }

@@ -31,6 +31,7 @@ pub use matching::MatchedGroup;
 use matching::Matching;
 use outsiders::Outsider;
 use rank_steps::Marks;
+use rayon::prelude::*;
 use step_table::StepTable;
 
 pub struct MatchedJob {
@@ -49,7 +50,7 @@ pub struct MatchedJob {
 impl MatchedJob {
     pub fn of(trace: JobTrace, selection: &Selection) -> Self {
         let JobTrace { mut ranks, world, mut warnings } = trace;
-        ranks.iter_mut().for_each(waits_in_operators::set_apart);
+        ranks.par_iter_mut().for_each(waits_in_operators::set_apart);
         warnings.extend(regions::prepare(&mut ranks));
         let marks: Vec<Marks> = ranks.iter().map(Marks::of).collect();
         let mut job = Self::matched(ranks, world);

@@ -1,11 +1,15 @@
-//! Ranks whose files would cost the others their verdict: those that cover too few of their steps,
-//! and those of another run. The job is judged without them, as if their files were missing.
+//! Ranks whose files would cost the others their verdict: those that cover too few of their steps or
+//! calls, and those of another run. The job is judged without them, as if their files were missing.
 
+use foldhash::{HashMap, HashSet};
+use hvd_model::ranks::{RankTrace, Runs};
 use hvd_model::stats::median;
 use hvd_model::{Nanos, Rank};
+use rayon::prelude::*;
 
 use super::coverage::Coverage;
 use super::matched_rank::MatchedRank;
+use super::regions::nesting;
 use super::step_table::StepTable;
 use crate::thresholds::steps::FEWEST_SHARED_STEPS;
 
@@ -13,6 +17,8 @@ use crate::thresholds::steps::FEWEST_SHARED_STEPS;
 pub enum Unfit {
     Cut,
     WithoutDevice,
+    /// It goes through the same regions as the others, but a call in which they wait is not recorded there.
+    WithoutCalls,
     OtherSteps,
     /// Its collectives do not match, and it was not recorded while the others were.
     OtherTime,
@@ -32,6 +38,9 @@ pub fn among(ranks: &[MatchedRank], table: &StepTable, was_refused: bool) -> Vec
                 reason.get_or_insert(Unfit::OtherTime);
             }
         }
+    }
+    if let Some(lacking) = lacking_a_call(ranks) {
+        reasons[lacking].get_or_insert(Unfit::WithoutCalls);
     }
     if reasons.iter().flatten().count() * 2 > ranks.len() {
         reasons.fill(None);
@@ -63,6 +72,45 @@ fn covering_too_little(ranks: usize, table: &StepTable) -> Vec<Option<Unfit>> {
         (whole < FEWEST_SHARED_STEPS && whole * 2 < usable).then_some(reason)
     });
     reasons.collect()
+}
+
+/// Its waiting would pass for work. Sends and receives do not count, since the ends of a chain lack one of them by right.
+fn lacking_a_call(ranks: &[MatchedRank]) -> Option<usize> {
+    if ranks.len() < 3 {
+        return None;
+    }
+    let calls: Vec<HashMap<&str, Calls>> = ranks.par_iter().map(|rank| calls_in_caller(&rank.trace)).collect();
+    let usual = calls.iter().max_by_key(|own| own.len())?;
+    let regular = usual.iter().filter(|(_, calls)| calls.count >= FEWEST_SHARED_STEPS && !calls.are_messages);
+
+    let lacking = regular.filter_map(|(name, _)| {
+        let mut without = (0..ranks.len()).filter(|&rank| !calls[rank].contains_key(name));
+        without.next().filter(|_| without.next().is_none())
+    });
+    let regions = |rank: usize| {
+        let trace = &ranks[rank].trace;
+        HashSet::from_iter(nesting::regions(trace).map(|span| nesting::name(trace, span)))
+    };
+    lacking.min().filter(|&rank| {
+        let other = usize::from(rank == 0);
+        let has_no_other_way = calls[rank].keys().all(|name| calls[other].contains_key(name));
+        has_no_other_way && !regions(rank).is_empty() && regions(rank) == regions(other)
+    })
+}
+
+struct Calls {
+    count: usize,
+    are_messages: bool,
+}
+
+/// By their names.
+fn calls_in_caller(trace: &RankTrace) -> HashMap<&str, Calls> {
+    let mut calls = HashMap::default();
+    for about in trace.operations.iter().map(|call| &call.description).filter(|about| about.runs == Runs::InCaller) {
+        let are_messages = about.collective.is_point_to_point();
+        calls.entry(&*about.name).or_insert(Calls { count: 0, are_messages }).count += 1;
+    }
+    calls
 }
 
 /// By the hosts' own clocks.

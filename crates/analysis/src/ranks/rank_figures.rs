@@ -4,6 +4,7 @@ use hvd_model::selection::Selection;
 use hvd_model::split::{Part, Split};
 use hvd_model::stats::intervals::{self, Interval};
 use hvd_model::{Nanos, Rank};
+use rayon::prelude::*;
 
 use super::MatchedJob;
 use super::matched_rank::MatchedRank;
@@ -26,7 +27,7 @@ pub struct RankFigures {
 
 impl RankFigures {
     pub fn of_job(job: &MatchedJob) -> Vec<Self> {
-        job.ranks.iter().map(|rank| Self::of(rank, &job.selection)).collect()
+        job.ranks.par_iter().map(|rank| Self::of(rank, &job.selection)).collect()
     }
 
     fn of(rank: &MatchedRank, selection: &Selection) -> Self {

@@ -7,6 +7,7 @@ use hvd_model::Nanos;
 use hvd_model::ranks::{RankTrace, StepSpan};
 use hvd_model::selection::StepLabel;
 use hvd_model::stats::median;
+use rayon::prelude::*;
 
 use super::matched_rank::MatchedRank;
 use crate::thresholds::steps::{IDLE_FACTOR, SHORTEST_IDLE};
@@ -42,7 +43,7 @@ pub fn number(ranks: &mut [MatchedRank]) {
     }
     let Some(fullest) = ranks.iter().rev().max_by_key(|rank| rank.trace.steps.len()) else { return };
     let reference = Reference::of(fullest);
-    let places: Vec<Vec<i64>> = ranks.iter().map(|rank| reference.places(rank)).collect();
+    let places: Vec<Vec<i64>> = ranks.par_iter().map(|rank| reference.places(rank)).collect();
 
     let first = places.iter().flatten().copied().min().unwrap_or(0);
     for (rank, places) in ranks.iter_mut().zip(places) {
@@ -99,7 +100,8 @@ impl Reference {
 
 /// Each matched call, with the index of its step.
 fn calls_with_steps(rank: &MatchedRank) -> impl Iterator<Item = (u64, usize)> {
-    rank.operations().filter_map(|operation| Some((operation.matched?.call, rank.trace.step_of(operation.issued())?)))
+    let mut step_of = rank.trace.step_finder();
+    rank.operations().filter_map(move |operation| Some((operation.matched?.call, step_of(operation.issued())?)))
 }
 
 /// What lies between two steps belongs to the first, so that the steps add up to the time that they cover.

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use hvd_model::Nanos;
 use hvd_model::selection::{Selection, StepLabel};
 use rayon::prelude::*;
@@ -62,15 +63,21 @@ impl StepTable {
         });
         let parts: Vec<Vec<StepPart>> = parts.collect();
 
-        let mut by_number: BTreeMap<u64, Vec<StepPart>> = BTreeMap::new();
+        let mut places: HashMap<u64, usize> = HashMap::default();
+        let mut by_number: Vec<(u64, Vec<StepPart>)> = Vec::new();
         for part in parts.into_iter().flatten() {
-            let number = ranks[part.trace].trace.steps[part.index].number;
-            by_number.entry(number.unwrap_or(part.index as u64 + 1)).or_default().push(part);
+            let number = ranks[part.trace].trace.steps[part.index].number.unwrap_or(part.index as u64 + 1);
+            let place = *places.entry(number).or_insert_with(|| {
+                by_number.push((number, Vec::new()));
+                by_number.len() - 1
+            });
+            by_number[place].1.push(part);
         }
-        let mut steps = Vec::new();
-        for (number, parts) in by_number {
-            steps.extend(rounds(&parts).into_iter().map(|parts| JobStep::of(ranks, number, parts)));
-        }
+        let ranks = &*ranks;
+        let steps = by_number.into_par_iter().flat_map_iter(|(number, parts)| {
+            rounds(parts).into_iter().map(move |parts| JobStep::of(ranks, number, parts))
+        });
+        let mut steps: Vec<JobStep> = steps.collect();
         steps.sort_by_key(|step| (step.start, step.number));
 
         let mut table = Self { source, steps };
@@ -80,7 +87,7 @@ impl StepTable {
     }
 
     fn mark_partial(&mut self, ranks: &[MatchedRank]) {
-        let unmatched: Vec<Vec<bool>> = ranks.iter().map(steps_with_unmatched_calls).collect();
+        let unmatched: Vec<Vec<bool>> = ranks.par_iter().map(steps_with_unmatched_calls).collect();
         let has_unmatched = |step: &JobStep| step.parts.iter().any(|part| unmatched[part.trace][part.index]);
 
         // A file lists its threads one after the other, so one that ends early can lack calls of any step.
@@ -170,8 +177,9 @@ fn parts_of(trace: usize, rank: &MatchedRank, coverage: &[Coverage]) -> Vec<Step
     let mut starts: Vec<Nanos> = own.steps.iter().map(|span| span.start).collect();
     let mut ends: Vec<Nanos> = own.steps.iter().map(|span| span.end).collect();
 
+    let mut step_of = own.step_finder();
     for DeviceWork { issued, start, end, .. } in device_work(own) {
-        let bound = match own.step_of(issued) {
+        let bound = match step_of(issued) {
             Some(index) => ends.get_mut(index),
             // Work of no step, such as what was launched before the recording, holds up the step that follows it.
             None => {
@@ -206,9 +214,12 @@ fn parts_of(trace: usize, rank: &MatchedRank, coverage: &[Coverage]) -> Vec<Step
 
 /// Sorts the parts that have one number into steps. A slice can hold several rounds of a
 /// profiler that was started anew, and a rank may lack one of those.
-fn rounds(parts: &[StepPart]) -> Vec<Vec<StepPart>> {
+fn rounds(parts: Vec<StepPart>) -> Vec<Vec<StepPart>> {
     let by_rank = parts.chunk_by(|a, b| a.trace == b.trace);
     let fullest = by_rank.clone().max_by_key(|own| own.len()).unwrap_or_default();
+    if fullest.len() == 1 {
+        return vec![parts];
+    }
 
     let mut rounds: Vec<Vec<StepPart>> = vec![Vec::new(); fullest.len()];
     for own in by_rank {
@@ -228,7 +239,8 @@ fn steps_with_unmatched_calls(rank: &MatchedRank) -> Vec<bool> {
     let mut has_unmatched = vec![false; rank.trace.steps.len()];
     let unmatched =
         rank.operations().filter(|operation| operation.matched.is_none() && !operation.description.has_unknown_members);
-    for index in unmatched.filter_map(|operation| rank.trace.step_of(operation.issued())) {
+    let mut step_of = rank.trace.step_finder();
+    for index in unmatched.filter_map(|operation| step_of(operation.issued())) {
         has_unmatched[index] = true;
     }
     has_unmatched

@@ -2,6 +2,7 @@
 
 use hvd_model::Nanos;
 use hvd_model::split::{Part, Segment, Split};
+use hvd_model::stats::cursor::Cursor;
 use hvd_model::stats::intervals::Interval;
 use hvd_model::stats::{add_known, reaches};
 
@@ -21,12 +22,24 @@ pub fn of(job: &MatchedJob, wanted: Wanted) -> Steps {
         return steps;
     }
 
-    let filtered = |rank| Communication::of(rank, |operation| operation.passes_filters);
-    let ranks: Vec<Communication> = job.ranks.iter().map(filtered).collect();
+    let selected: Vec<&JobStep> = job.steps.selected(&job.selection).collect();
+    let mut splits = vec![Split::default(); selected.len()];
+    let mut bytes = vec![None; selected.len()];
+    // Rank by rank, so that only one rank's segments are held, and are gone through in order.
+    let mut next_parts: Vec<_> = selected.iter().map(|step| step.parts.iter().peekable()).collect();
+    for (trace, rank) in job.ranks.iter().enumerate() {
+        let mut communication = Communication::of(rank, |operation| operation.passes_filters);
+        for (place, step) in selected.iter().enumerate() {
+            let Some(&part) = next_parts[place].next_if(|part| part.trace == trace) else { continue };
+            splits[place] += communication.during((step.start, step.end), part);
+            add_known(&mut bytes[place], communication.bytes[part.index]);
+        }
+    }
+
     let mut counted = job.steps.counted(&job.selection).into_iter().peekable();
-    for step in job.steps.selected(&job.selection) {
+    for (step, (split, bytes)) in selected.into_iter().zip(splits.into_iter().zip(bytes)) {
         let counts = counted.next_if(|&next| std::ptr::eq(next, step)).is_some();
-        steps.add(mean_step(step, &ranks, counts));
+        steps.add(mean_step(step, split, bytes, counts));
     }
     steps.accumulation = accumulation(job);
     steps
@@ -41,8 +54,9 @@ fn accumulation(job: &MatchedJob) -> Option<u64> {
     }
 
     let mut reduced = vec![0_u64; rank.trace.steps.len()];
+    let mut step_of = rank.trace.step_finder();
     for operation in rank.operations().filter(|operation| operation.description.collective.reduces_gradients()) {
-        if let Some(index) = rank.trace.step_of(operation.issued()) {
+        if let Some(index) = step_of(operation.issued()) {
             reduced[index] = reduced[index].saturating_add(rank.bytes(operation).unwrap_or(1));
         }
     }
@@ -56,6 +70,7 @@ fn accumulation(job: &MatchedJob) -> Option<u64> {
 /// One rank's communication, to be divided among the steps.
 pub struct Communication {
     segments: Vec<Segment>,
+    cursor: Cursor,
     /// Beside the rank's steps.
     bytes: Vec<Option<u64>>,
     is_on_job_clock: bool,
@@ -65,18 +80,24 @@ impl Communication {
     pub fn of(rank: &MatchedRank, is_wanted: fn(&MatchedOperation) -> bool) -> Self {
         let operations = rank.operations().filter(is_wanted);
         let mut bytes = vec![None; rank.trace.steps.len()];
+        let mut step_of = rank.trace.step_finder();
         for operation in operations.clone() {
-            if let Some(index) = rank.trace.step_of(operation.issued()) {
+            if let Some(index) = step_of(operation.issued()) {
                 add_known(&mut bytes[index], rank.bytes(operation));
             }
         }
-        Self { segments: segments(operations, rank.shift), bytes, is_on_job_clock: rank.clock_offset.is_some() }
+        Self {
+            segments: segments(operations, rank.shift),
+            cursor: Cursor::default(),
+            bytes,
+            is_on_job_clock: rank.clock_offset.is_some(),
+        }
     }
 
     /// A rank that is ahead of the others waits for them during their steps, so the job's bounds count.
-    pub fn during(&self, step: Interval, part: StepPart) -> Split {
+    pub fn during(&mut self, step: Interval, part: StepPart) -> Split {
         let (start, end) = if self.is_on_job_clock { step } else { (part.start, part.end) };
-        let from_start = &self.segments[self.segments.partition_point(|segment| segment.end <= start)..];
+        let from_start = &self.segments[self.cursor.partition_point(&self.segments, |segment| segment.end <= start)..];
 
         let mut split = Split::default();
         for segment in from_start.iter().take_while(|segment| segment.start < end) {
@@ -86,14 +107,8 @@ impl Communication {
     }
 }
 
-fn mean_step(step: &JobStep, ranks: &[Communication], counts: bool) -> Step {
-    let mut split = Split::default();
-    let mut bytes = None;
-    for &part in &step.parts {
-        split += ranks[part.trace].during((step.start, step.end), part);
-        add_known(&mut bytes, ranks[part.trace].bytes[part.index]);
-    }
-
+/// `split` and `bytes` are sums over the step's ranks.
+fn mean_step(step: &JobStep, mut split: Split, bytes: Option<u64>, counts: bool) -> Step {
     let count = step.parts.len().max(1);
     for part in Part::ALL {
         split[part] /= count as Nanos;

@@ -11,7 +11,7 @@ use crate::thresholds::ranks::{SHORTEST_WAIT_IN_OPERATOR, WAKES_WITHIN};
 /// Takes such waits out of the time in which the host counts as running operators.
 pub fn set_apart(trace: &mut RankTrace) {
     let on_host = trace.operations.iter().filter(|operation| operation.runs_on_host());
-    if on_host.clone().next().is_none() {
+    if trace.host.busy.is_empty() || on_host.clone().next().is_none() {
         return;
     }
 
@@ -19,7 +19,7 @@ pub fn set_apart(trace: &mut RankTrace) {
     let seen = on_host.filter_map(|operation| wait_for(operation, trace));
     let waits = intervals::union(named.map(|span| (span.start, span.end)).chain(seen));
     if !waits.is_empty() {
-        trace.host.busy = without(&trace.host.busy, &waits);
+        trace.host.busy = intervals::without(&trace.host.busy, &waits);
     }
 }
 
@@ -33,22 +33,4 @@ fn wait_for(operation: &Operation, trace: &RankTrace) -> Option<Interval> {
     let length = operation.end - start;
     let ends_with_it = (last.end - operation.end).abs() <= scaled(length, WAKES_WITHIN);
     (length >= SHORTEST_WAIT_IN_OPERATOR && ends_with_it).then_some((start, last.end))
-}
-
-/// Both lists are disjoint and in order.
-fn without(stretches: &[Interval], holes: &[Interval]) -> Vec<Interval> {
-    let mut left = Vec::with_capacity(stretches.len());
-    for &(mut start, end) in stretches {
-        let later = &holes[holes.partition_point(|&(_, hole_end)| hole_end <= start)..];
-        for &(hole_start, hole_end) in later.iter().take_while(|&&(hole_start, _)| hole_start < end) {
-            if start < hole_start {
-                left.push((start, hole_start));
-            }
-            start = hole_end;
-        }
-        if start <= end {
-            left.push((start, end));
-        }
-    }
-    left
 }

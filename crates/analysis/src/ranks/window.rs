@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use hvd_model::Nanos;
 use hvd_model::ranks::RankTrace;
 use hvd_model::selection::Selection;
+use rayon::prelude::*;
 
 use super::MatchedJob;
 use super::matched_rank::MatchedRank;
@@ -18,14 +19,14 @@ impl MatchedJob {
         selection.resolve_steps(&numbers, before_steady);
 
         let call_starts = if selection.window.is_whole() { HashMap::default() } else { self.call_starts() };
-        for rank in &mut self.ranks {
+        self.ranks.par_iter_mut().for_each(|rank| {
             for (operation, standing) in rank.trace.operations.iter().zip(&mut rank.standings) {
                 let call_start = standing.matched.and_then(|matched| call_starts.get(&matched.call).copied());
                 let start = call_start.unwrap_or(operation.start + rank.shift);
                 standing.in_window = is_in_window(&rank.trace, &selection, start, operation.issued());
                 standing.passes_filters = operation.description.passes(&selection);
             }
-        }
+        });
         self.selection = selection;
     }
 

@@ -62,6 +62,8 @@ pub const WAKES_WITHIN: f64 = 0.03;
 pub const SHORTEST_UNSEEN_IDLE: Nanos = 50 * MILLISECOND;
 /// Idle time that ends within this part of its length after another rank's call does so not by chance.
 pub const JUST_AFTER: f64 = 0.005;
+/// Nor does a call end by chance within this part of its length before another rank comes to it.
+pub const JUST_BEFORE: f64 = 0.1;
 /// On a busy machine, a worker thread stamps its span's end up to this long after it woke the host.
 pub const LATEST_STAMP: Nanos = 25 * MILLISECOND;
 /// Operations without a partner are left as they are unless they take this share, as at a recording's edges.
@@ -90,6 +92,8 @@ pub const FEWEST_STEADY_STEPS: usize = 4;
 pub const CONTENTION: f64 = 0.1;
 /// A stage's host is slow by nature if it is in this part of the steps; in fewer, it pauses.
 pub const LASTING_STEPS: f64 = 0.75;
+/// A cause is said to be in every step only if that holds this part of it.
+pub const LASTING_PART: f64 = 0.25;
 /// Beyond this many times a stage's lasting excess, a host's excess in one step is a pause.
 pub const PAUSE_FACTOR: Nanos = 3;
 /// Loaders that are all slow also vary. Below this many times the usual one, that is no cause of its own.

@@ -22,3 +22,10 @@ pub const WEIGHT_OF_CLOCKS: f64 = 1.5;
 pub const ENDS_APART: f64 = 0.1;
 /// Without steps, this many calls are taken to hold one on each communicator.
 pub const CALLS_IN_A_ROUND: usize = 8;
+
+// Several programs. Here a share is a part of a rank's own time.
+
+/// One of two ranks with different programs spends this share in regions that the other never enters.
+pub const LEAST_APART: f64 = 0.5;
+/// And neither spends more than this in the regions that both have, such as a coupler's.
+pub const MOST_IN_COMMON: f64 = 0.25;

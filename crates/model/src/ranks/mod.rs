@@ -19,6 +19,7 @@ pub use step::StepSpan;
 
 use super::warning::Warning;
 use super::{Nanos, Rank};
+use crate::stats::cursor::Cursor;
 use crate::stats::intervals::Interval;
 
 pub struct JobTrace {
@@ -28,13 +29,15 @@ pub struct JobTrace {
     pub warnings: Vec<Warning>,
 }
 
+/// A process group's name, and its ranks, which all its members share.
+pub type Group = (String, Arc<[Rank]>);
+
 /// Where a rank stands in its job.
 #[derive(Clone, Debug, Default)]
 pub struct Membership {
     pub rank: Option<Rank>,
     pub world_size: Option<u32>,
-    /// Each process group's name and ranks.
-    pub groups: Vec<(String, Vec<Rank>)>,
+    pub groups: Vec<Group>,
     pub group_count: Option<u64>,
     pub host: Option<String>,
 }
@@ -230,9 +233,17 @@ impl RankTrace {
     /// The index of the step that holds what was issued at this time. Kernels run on after their step
     /// has ended on the host, so their own times do not tell.
     pub fn step_of(&self, issued: Option<Nanos>) -> Option<usize> {
-        let issued = issued?;
-        let index = self.steps.partition_point(|step| step.start <= issued).checked_sub(1)?;
-        (issued <= self.steps[index].end).then_some(index)
+        self.step_finder()(issued)
+    }
+
+    /// The same for many times, quickly if they come nearly in order.
+    pub fn step_finder(&self) -> impl FnMut(Option<Nanos>) -> Option<usize> + Clone {
+        let mut cursor = Cursor::default();
+        move |issued| {
+            let issued = issued?;
+            let index = cursor.partition_point(&self.steps, |step| step.start <= issued).checked_sub(1)?;
+            (issued <= self.steps[index].end).then_some(index)
+        }
     }
 
     pub fn step_number(&self, issued: Option<Nanos>) -> Option<u64> {

@@ -1,5 +1,7 @@
 //! Unions of intervals.
 
+use super::cursor::Cursor;
+
 /// Start and end.
 pub type Interval = (i64, i64);
 
@@ -30,7 +32,8 @@ pub fn merge_into(merged: &mut Vec<Interval>, sorted: impl Iterator<Item = Inter
 /// The disjoint union of intervals in any order.
 pub fn union(intervals: impl IntoIterator<Item = Interval>) -> Vec<Interval> {
     let mut merged: Vec<Interval> = intervals.into_iter().collect();
-    merged.sort_unstable();
+    // They mostly come in a few sorted runs, which only the stable sort makes use of.
+    merged.sort_by_key(|&(start, _)| start);
     merged.dedup_by(|next, last| {
         let touches = next.0 <= last.1;
         if touches {
@@ -51,12 +54,31 @@ pub fn wall(intervals: impl IntoIterator<Item = Interval>) -> i64 {
 
 /// The time that two disjoint unions share.
 pub fn overlap(few: &[Interval], many: &[Interval]) -> i64 {
+    let mut cursor = Cursor::default();
     let shared = |&(start, end): &Interval| -> i64 {
-        let first = many.partition_point(|other| other.1 <= start);
+        let first = cursor.partition_point(many, |other| other.1 <= start);
         let touching = many[first..].iter().take_while(|other| other.0 < end);
         touching.map(|other| other.1.min(end) - other.0.max(start)).sum()
     };
     few.iter().map(shared).sum()
+}
+
+/// What the holes leave of the stretches. Both lists are disjoint and in order.
+pub fn without(stretches: &[Interval], holes: &[Interval]) -> Vec<Interval> {
+    let mut left = Vec::with_capacity(stretches.len());
+    for &(mut start, end) in stretches {
+        let later = &holes[holes.partition_point(|&(_, hole_end)| hole_end <= start)..];
+        for &(hole_start, hole_end) in later.iter().take_while(|&&(hole_start, _)| hole_start < end) {
+            if start < hole_start {
+                left.push((start, hole_start));
+            }
+            start = hole_end;
+        }
+        if start <= end {
+            left.push((start, end));
+        }
+    }
+    left
 }
 
 #[cfg(test)]

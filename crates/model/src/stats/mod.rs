@@ -1,5 +1,6 @@
 //! Arithmetic that knows nothing of traces.
 
+pub mod cursor;
 pub mod distribution;
 pub mod intervals;
 pub mod series;

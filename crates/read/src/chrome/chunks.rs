@@ -1,4 +1,4 @@
-//! Cuts a stream into chunks of whole events.
+//! Cuts a stream into chunks of whole events, or of one size.
 
 use std::io::{self, Read};
 
@@ -50,6 +50,7 @@ impl Chunk {
 pub struct Chunks<R = Content> {
     pub reader: R,
     size: usize,
+    keeps_events_whole: bool,
     /// The beginning of the next chunk, read with the last.
     rest: Vec<u8>,
     index: u64,
@@ -65,7 +66,20 @@ impl Chunks {
 
 impl<R: Read> Chunks<R> {
     pub fn new(reader: R, size: usize) -> Self {
-        Self { reader, size: size.max(1), rest: Vec::new(), index: 0, offset: 0, ended: false }
+        Self {
+            reader,
+            size: size.max(1),
+            keeps_events_whole: true,
+            rest: Vec::new(),
+            index: 0,
+            offset: 0,
+            ended: false,
+        }
+    }
+
+    /// For text that has no events.
+    pub fn cut_anywhere(reader: R, size: usize) -> Self {
+        Self { keeps_events_whole: false, ..Self::new(reader, size) }
     }
 
     /// Refills `chunk`; false when there is no more.
@@ -99,7 +113,7 @@ impl<R: Read> Chunks<R> {
             self.rest.clear();
 
             filled += self.fill(&mut text[filled..wanted])?;
-            if self.ended {
+            if self.ended || !self.keeps_events_whole {
                 break filled;
             }
             if let Some(start) = boundary::last_start(&text[..filled], searched) {

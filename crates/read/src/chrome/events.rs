@@ -11,7 +11,8 @@ use super::in_order::{InOrder, Turn};
 use super::number::BadNumber;
 use super::pipeline::{self, Step};
 use super::plain::Event;
-use super::recurring::{self, Kinds, Occurrence};
+use super::recurring::Kinds;
+use super::shape::{self, Occurrence};
 
 /// Each thread has one.
 pub trait Decoder: Send {
@@ -46,14 +47,6 @@ impl From<BadNumber> for Flaw {
             BadNumber::TooLarge => Self::Damage(Damage::OverLimit),
         }
     }
-}
-
-/// How a file is worked on.
-#[derive(Clone, Copy)]
-pub struct Plan {
-    pub threads: usize,
-    /// Off only in tests, which compare the decoding paths.
-    pub fast_path: bool,
 }
 
 /// What a file is, apart from its events.
@@ -99,7 +92,7 @@ struct Worker<D: Decoder> {
 /// `take` gets each chunk's output in turn, with the decoder that made it, and must leave it empty.
 pub fn read<D: Decoder>(
     mut chunks: Chunks,
-    Plan { threads, fast_path }: Plan,
+    fast_path: bool,
     new_decoder: impl Fn() -> D + Sync,
     take: impl FnMut(&D, &mut D::Output) + Send,
 ) -> io::Result<Outline> {
@@ -112,7 +105,8 @@ pub fn read<D: Decoder>(
         taken.map_or(Step::TooEarly, |()| Step::Done)
     };
     let new_worker = || Worker { decoder: new_decoder(), kinds: Kinds::default(), fast_path };
-    pipeline::run(&mut chunks, threads, new_worker, Worker::decode, advance)?;
+    // Threads take whole files while there are any, and only then help with one that is under way.
+    pipeline::run(&mut chunks, rayon::current_num_threads(), new_worker, Worker::decode, advance)?;
 
     let (mut outline, framing, _) = state.into_inner();
     outline.length = chunks.bytes_read();
@@ -129,7 +123,7 @@ fn kind_of<D: Decoder>(decoder: &mut D, event: &Event) -> Option<D::Kind> {
 }
 
 impl<D: Decoder> Worker<D> {
-    fn decode(&mut self, chunk: &Chunk, decoded: &mut Decoded<D::Output>) {
+    fn decode(&mut self, chunk: &mut Chunk, decoded: &mut Decoded<D::Output>) {
         let mut at = 0;
         while at < chunk.text().len() {
             if self.fast_path {
@@ -146,7 +140,7 @@ impl<D: Decoder> Worker<D> {
         loop {
             let offset = chunk.offset + at as u64;
             if !D::READS_FLOWS
-                && let Some(length) = recurring::skip_flow(&text[at..])
+                && let Some(length) = shape::skip_flow(&text[at..])
             {
                 decoded.note_event(offset);
                 at += length;

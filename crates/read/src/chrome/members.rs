@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use memchr::memchr2;
+use memchr::{memchr2, memchr3};
+
+use super::signs;
 
 /// Keys and raw values. Ends at the closing brace, or where the text stops making sense.
 pub struct Members<'a> {
@@ -81,8 +83,15 @@ impl<'a> Members<'a> {
     fn container_end(&self, mut at: usize) -> Option<usize> {
         let mut depth = 0_usize;
         loop {
-            match *self.text.get(at)? {
+            at = signs::next_structure(self.text, at)?;
+            match self.text[at] {
                 b'"' => at = self.string_end(at)? - 1,
+                b'[' if let Some(length) = long_list(&self.text[at..]) => {
+                    at += length;
+                    if depth == 0 {
+                        return Some(at + 1);
+                    }
+                }
                 b'{' | b'[' => depth += 1,
                 b'}' | b']' if depth == 1 => return Some(at + 1),
                 b'}' | b']' => depth -= 1,
@@ -136,6 +145,24 @@ impl<'a> Iterator for Members<'a> {
     }
 }
 
+/// How far it is to the end of a list of numbers such as a group's ranks, which can be 100 kB.
+fn long_list(text: &[u8]) -> Option<usize> {
+    const LONG: usize = 256;
+    memchr3(b']', b'[', b'"', &text[1..]).map(|at| at + 1).filter(|&end| text[end] == b']' && end > LONG)
+}
+
+/// The objects in a list, as far as they close. The text may go on after the list.
+pub fn objects(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = list;
+    let mut separator = b"[";
+    std::iter::from_fn(move || {
+        rest = rest.trim_ascii_start().strip_prefix(separator)?.trim_ascii_start();
+        separator = b",";
+        let length = Members::of(rest).length()?;
+        rest.split_off(..length)
+    })
+}
+
 pub fn unquoted(value: &[u8]) -> Option<&[u8]> {
     value.strip_prefix(b"\"")?.strip_suffix(b"\"")
 }
@@ -177,6 +204,17 @@ mod tests {
         let expected = [("name", r#""f("x", "y")""#), ("described", ""), ("args", r#"{"a": ["}"]}"#), ("ts", "1")];
         assert_eq!(members(text), expected);
         assert_eq!(Members::of(text.as_bytes()).length(), Some(text.len()));
+    }
+
+    #[test]
+    fn a_long_list_of_ranks_ends_at_its_bracket() {
+        let ranks = format!("{:?}", Vec::from_iter(0..1000));
+        let group = format!(r#"{{"ranks": {ranks}, "nested": [{ranks}, [1]], "size": 1}}"#);
+        assert_eq!(members(&group)[0], ("ranks", &*ranks));
+        assert_eq!(members(&group)[2], ("size", "1"));
+
+        let list = format!("[{group}, {group}], {{}}");
+        assert_eq!(Vec::from_iter(objects(list.as_bytes())), [group.as_bytes(); 2]);
     }
 
     #[test]

@@ -13,5 +13,6 @@ pub mod members;
 pub mod number;
 pub mod pipeline;
 pub mod plain;
-pub mod recurring;
+mod recurring;
+pub mod shape;
 mod signs;

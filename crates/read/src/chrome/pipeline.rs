@@ -84,7 +84,7 @@ impl<'a, D, A> Pipeline<'a, D, A> {
 
     fn work<W, T: Default>(&self, state: W) -> io::Result<W>
     where
-        D: Fn(&mut W, &Chunk, &mut T),
+        D: Fn(&mut W, &mut Chunk, &mut T),
         A: Fn(&mut W, &mut T, &Turn) -> Step,
     {
         let mut worker = Worker { state, chunk: Chunk::default(), held: Vec::new(), spare: Vec::new() };
@@ -110,7 +110,7 @@ impl<'a, D, A> Pipeline<'a, D, A> {
     /// False when there is no more.
     fn take_chunk<W, T: Default>(&self, worker: &mut Worker<W, T>) -> io::Result<bool>
     where
-        D: Fn(&mut W, &Chunk, &mut T),
+        D: Fn(&mut W, &mut Chunk, &mut T),
     {
         let Worker { state, chunk, held, spare } = worker;
         if !self.chunks().next(chunk)? {
@@ -118,8 +118,9 @@ impl<'a, D, A> Pipeline<'a, D, A> {
         }
 
         let mut task = spare.pop().unwrap_or_default();
+        let Chunk { index, is_last, .. } = *chunk;
         (self.decode)(state, chunk, &mut task);
-        held.push(Held { task, index: chunk.index, is_last: chunk.is_last });
+        held.push(Held { task, index, is_last });
         Ok(true)
     }
 
@@ -157,12 +158,12 @@ impl<'a, D, A> Pipeline<'a, D, A> {
 }
 
 /// `decode` turns each chunk into a task, which may be a used one, and `advance` takes a task
-/// through one stage. Returns each worker's state.
+/// through one stage. A task that needs the text later can swap the chunk for a used one. Returns each worker's state.
 pub fn run<W: Send, T: Default>(
     chunks: &mut impl ChunkSource,
     threads: usize,
     new_worker: impl Fn() -> W + Sync,
-    decode: impl Fn(&mut W, &Chunk, &mut T) + Sync,
+    decode: impl Fn(&mut W, &mut Chunk, &mut T) + Sync,
     advance: impl Fn(&mut W, &mut T, &Turn) -> Step + Sync,
 ) -> io::Result<Vec<W>> {
     let pipeline = Pipeline { chunks: Mutex::new(chunks), abandoned: AtomicBool::new(false), decode, advance };

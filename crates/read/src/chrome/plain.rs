@@ -1,6 +1,7 @@
 //! Reads a well-formed event in one pass, whatever the order of its members. Anything else is declined.
 
 use super::members::{self, Members};
+use super::signs;
 
 /// The raw values of an event's members. Strings are without their quotes.
 #[derive(Debug, Default, PartialEq)]
@@ -141,7 +142,7 @@ fn value(text: &[u8]) -> Option<(&[u8], &[u8])> {
 fn string(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let mut at = 0;
     loop {
-        at += plain_length(text.get(at..)?)?;
+        at = signs::next_in_string(text, at)?;
         match text[at] {
             b'"' => return Some((&text[..at], &text[at + 1..])),
             b'\\' => at += 2,
@@ -150,31 +151,11 @@ fn string(text: &[u8]) -> Option<(&[u8], &[u8])> {
     }
 }
 
-/// How far it is to the next quote, backslash or control character. Most strings end within a word or two.
-#[inline(always)]
-fn plain_length(text: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 0xff;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
-
-    let mut at = 0;
-    while let Some(&bytes) = text[at..].first_chunk() {
-        let word = u64::from_le_bytes(bytes);
-        let quotes = below(word ^ (ONES * u64::from(b'"')), 1);
-        let backslashes = below(word ^ (ONES * u64::from(b'\\')), 1);
-        let found = quotes | backslashes | below(word, b' ');
-        if found != 0 {
-            return Some(at + found.trailing_zeros() as usize / 8);
-        }
-        at += 8;
-    }
-    text[at..].iter().position(|&byte| matches!(byte, b'"' | b'\\' | ..b' ')).map(|more| at + more)
-}
-
 fn object(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let mut depth = 0_usize;
     let mut rest = text;
     loop {
-        let (&byte, after) = rest.split_first()?;
+        let (&byte, after) = rest[signs::next_structure(rest, 0)?..].split_first()?;
         rest = after;
         match byte {
             b'"' => rest = string(rest)?.1,

@@ -7,62 +7,51 @@
 //! └──────────────────────── fixed ──────────────────────────┘        └─ fixed ┘      └ fixed ─┘
 //! ```
 //!
-//! The fixed text is parsed and given its meaning once. After that it is only looked up.
+//! The fixed text is parsed and given its meaning once. After that it is only looked up. And since a program also
+//! keeps its order, the last few kinds mostly tell the next, whose text then only has to be compared.
 
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use hvd_model::{Nanos, limits};
 
-use super::number::{self, BadNumber};
-use super::plain::{Event, skip_space};
-use super::{boundary, signs};
+use super::plain::Event;
+use super::shape::{self, Occurrence, Shape, Store};
 
 /// With more kinds than this, or more of their text, all are forgotten. Some names hold an address or a counter.
 const MOST_KINDS: usize = 1 << 13;
 const MOST_TEXT: usize = 2 << 20;
-/// Of the text before `args`. A kernel's name can take kilobytes.
-const LONGEST_HEAD: usize = 8 << 10;
-
-/// What differs between the events of one kind.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Occurrence<'a> {
-    pub time: Result<Nanos, BadNumber>,
-    pub duration: Result<Nanos, BadNumber>,
-    /// With its braces, or empty.
-    pub args: &'a [u8],
-    /// All the event's text.
-    pub object: &'a [u8],
-}
-
-impl<'a> Occurrence<'a> {
-    pub fn of(event: &Event<'a>, object: &'a [u8]) -> Self {
-        Self { time: number::nanos(event.time), duration: number::nanos(event.duration), args: event.args, object }
-    }
-}
-
-/// The text before, between and after an event's numbers.
-type Fixed<'a> = [&'a [u8]; 3];
+/// On real traces of PyTorch, nine in ten guesses are right with this many bits for the last eight kinds.
+const GUESS_BITS: u32 = 14;
 
 struct Known<K> {
     hash: u64,
-    /// Where its pieces begin and end in the table's text.
-    bounds: [u32; 4],
+    shape: Shape,
     kind: K,
 }
 
 /// `K` is what an importer makes of an event's fixed text.
 pub struct Kinds<K> {
-    table: HashTable<u32>,
+    table: HashTable<u16>,
     known: Vec<Known<K>>,
-    text: Vec<u8>,
+    store: Store,
     hasher: RandomState,
+    /// The places of the last kinds, each shifted a byte further than the next.
+    history: u64,
+    /// By a hash of the history: the place of the kind that followed it last.
+    guesses: Box<[u16; 1 << GUESS_BITS]>,
 }
 
 impl<K> Default for Kinds<K> {
     fn default() -> Self {
-        Self { table: HashTable::new(), known: Vec::new(), text: Vec::new(), hasher: RandomState::default() }
+        Self {
+            table: HashTable::new(),
+            known: Vec::new(),
+            store: Store::default(),
+            hasher: RandomState::default(),
+            history: 0,
+            guesses: Box::new([0; _]),
+        }
     }
 }
 
@@ -74,164 +63,52 @@ impl<K> Kinds<K> {
         text: &'a [u8],
         kind_of: impl FnOnce(&Event) -> K,
     ) -> Option<(&mut K, Occurrence<'a>, usize)> {
-        let (fixed, occurrence, length) = take_apart(text)?;
+        let slot = (self.history.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - GUESS_BITS)) as usize;
+        let mut place = self.guesses[slot];
+        let guessed = self.known.get(usize::from(place)).and_then(|known| known.shape.read(text, &self.store));
+        let (occurrence, length) = match guessed {
+            Some(found) => found,
+            None => {
+                let (right_place, occurrence, length) = self.look_up(text, kind_of)?;
+                place = right_place;
+                self.guesses[slot] = place;
+                (occurrence, length)
+            }
+        };
+
+        self.history = self.history << 8 ^ u64::from(place);
+        Some((&mut self.known[usize::from(place)].kind, occurrence, length))
+    }
+
+    #[inline(never)]
+    fn look_up<'a>(
+        &mut self,
+        text: &'a [u8],
+        kind_of: impl FnOnce(&Event) -> K,
+    ) -> Option<(u16, Occurrence<'a>, usize)> {
+        let parts @ (fixed, occurrence, length) = shape::take_apart(text)?;
         let mut hasher = self.hasher.build_hasher();
         for piece in fixed {
             hasher.write(piece);
         }
         let hash = hasher.finish();
+        if let Some(&place) =
+            self.table.find(hash, |&place| self.known[usize::from(place)].shape.has(fixed, &self.store))
+        {
+            return Some((place, occurrence, length));
+        }
 
-        let is_it = |&place: &u32| {
-            let [first, second, third, end] = self.known[place as usize].bounds.map(|bound| bound as usize);
-            are_equal(fixed[0], &self.text[first..second])
-                && are_equal(fixed[1], &self.text[second..third])
-                && are_equal(fixed[2], &self.text[third..end])
-        };
-        let place = match self.table.find(hash, is_it) {
-            Some(&place) => place,
-            None => self.learn(hash, fixed, occurrence, kind_of)?,
-        };
-        Some((&mut self.known[place as usize].kind, occurrence, length))
-    }
-
-    #[cold]
-    fn learn(&mut self, hash: u64, fixed: Fixed, seen: Occurrence, kind_of: impl FnOnce(&Event) -> K) -> Option<u32> {
-        let event = confirmed(fixed, seen)?;
-        if self.known.len() >= MOST_KINDS || self.text.len() >= MOST_TEXT {
+        if self.known.len() >= MOST_KINDS || self.store.bytes() >= MOST_TEXT {
             self.table.clear();
             self.known.clear();
-            self.text.clear();
+            self.store = Store::default();
         }
-
-        let mut bounds = [self.text.len() as u32; 4];
-        for (end, piece) in bounds[1..].iter_mut().zip(fixed) {
-            self.text.extend_from_slice(piece);
-            *end = self.text.len() as u32;
-        }
-        let place = self.known.len() as u32;
-        self.known.push(Known { hash, bounds, kind: kind_of(&event) });
-        self.table.insert_unique(hash, place, |&place| self.known[place as usize].hash);
-        Some(place)
+        let (shape, event) = Shape::of(text, parts, &mut self.store)?;
+        let place = self.known.len() as u16;
+        self.known.push(Known { hash, shape, kind: kind_of(&event) });
+        self.table.insert_unique(hash, place, |&place| self.known[usize::from(place)].hash);
+        Some((place, occurrence, length))
     }
-}
-
-/// Short pieces are compared without a call.
-#[inline(always)]
-fn are_equal(one: &[u8], other: &[u8]) -> bool {
-    match one.len() {
-        length if length != other.len() => false,
-        0 => true,
-        8..=16 => one.first_chunk::<8>() == other.first_chunk() && one.last_chunk::<8>() == other.last_chunk(),
-        _ => one == other,
-    }
-}
-
-/// The event, if a parser finds its numbers just where they were taken from. Then it would in any with the same fixed text.
-fn confirmed<'a>(fixed: Fixed, seen: Occurrence<'a>) -> Option<Event<'a>> {
-    let head = fixed.iter().rfind(|piece| !piece.is_empty())?.as_ptr_range().end.addr() - seen.object.as_ptr().addr();
-    let event = Event::head(&seen.object[..head])?;
-
-    let is_between_pieces = |number: &[u8]| {
-        let place = number.as_ptr_range();
-        fixed.windows(2).any(|pair| pair[0].as_ptr_range().end == place.start && place.end == pair[1].as_ptr())
-    };
-    let agrees = |number: &[u8], found: Result<Nanos, BadNumber>| match found {
-        Ok(_) => is_between_pieces(number),
-        Err(_) => number.is_empty(),
-    };
-    (agrees(event.time, seen.time) && agrees(event.duration, seen.duration)).then_some(event)
-}
-
-/// Guesses an event's parts from its signs alone.
-#[inline(always)]
-fn take_apart(text: &[u8]) -> Option<(Fixed<'_>, Occurrence<'_>, usize)> {
-    let mut fixed: Fixed = [&[]; 3];
-    let mut numbers = 0;
-    let mut piece_start = 0;
-    let (mut time, mut duration) = (Err(BadNumber::Malformed), Err(BadNumber::Malformed));
-
-    for at in signs::keys_and_ends(&text[..text.len().min(LONGEST_HEAD)]) {
-        let (before, after) = text.split_at(at + 1);
-        let number = match *before {
-            [.., b'"', b't', b's'] => &mut time,
-            [.., b'"', b'd', b'u', b'r'] => &mut duration,
-            [.., b'"', b'a', b'r', b'g', b's'] => {
-                let Some(value) = value_of_key(after) else { continue };
-                let start = text.len() - value.len();
-                let end = end_of_object(text, start)?;
-                let after_event = skip_space(&text[end..]).strip_prefix(b"}")?;
-
-                fixed[numbers] = text.get(piece_start..start)?;
-                let object = &text[..text.len() - after_event.len()];
-                let occurrence = Occurrence { time, duration, args: &text[start..end], object };
-                return Some((fixed, occurrence, text.len() - next_event(after_event)?.len()));
-            }
-            [.., b'}'] => {
-                // A kernel's name can hold braces.
-                let Some(next) = next_event(after) else { continue };
-                fixed[numbers] = before.get(piece_start..)?;
-                return Some((
-                    fixed,
-                    Occurrence { time, duration, args: &[], object: before },
-                    text.len() - next.len(),
-                ));
-            }
-            _ => continue,
-        };
-
-        let Some(value) = value_of_key(after) else { continue };
-        let start = text.len() - value.strip_prefix(b"\"").unwrap_or(value).len();
-        let (nanos, length) = number::leading_nanos(&text[start..])?;
-        if std::mem::replace(number, Ok(nanos)).is_ok() {
-            return None;
-        }
-        fixed[numbers] = text.get(piece_start..start)?;
-        numbers += 1;
-        piece_start = start + length;
-    }
-    None
-}
-
-/// `text` starts at the key's closing quote.
-#[inline(always)]
-fn value_of_key(text: &[u8]) -> Option<&[u8]> {
-    let value = text.strip_prefix(b"\":")?;
-    Some(value.strip_prefix(b" ").unwrap_or(value))
-}
-
-/// By its braces alone. One in a string can only make this decline, or the caller.
-#[inline(always)]
-fn end_of_object(text: &[u8], start: usize) -> Option<usize> {
-    if text.get(start) != Some(&b'{') {
-        return None;
-    }
-    let mut depth = 1_usize;
-    for at in signs::braces(text, start + 1) {
-        match text[at] {
-            b'}' if depth == 1 => return (at < limits::EVENT_BYTES).then_some(at + 1),
-            b'}' => depth -= 1,
-            b'{' if !boundary::starts_event(text, at) => depth += 1,
-            _ => return None,
-        }
-    }
-    None
-}
-
-/// The text from the next object on, if only a separator comes before that.
-#[inline(always)]
-fn next_event(text: &[u8]) -> Option<&[u8]> {
-    let text = skip_space(text);
-    let next = skip_space(text.strip_prefix(b",").unwrap_or(text));
-    next.starts_with(b"{").then_some(next)
-}
-
-/// How far it is to the next event, if this one begins by saying that it is the start or end of an arrow.
-/// Each of those has an id of its own, so none recurs.
-#[inline(always)]
-pub fn skip_flow(text: &[u8]) -> Option<usize> {
-    let phase = value_of_key(skip_space(text.strip_prefix(b"{")?).strip_prefix(b"\"ph")?)?;
-    let [b'"', b's' | b'f', b'"', ..] = phase else { return None };
-    Some(text.len() - next_event(&text[end_of_object(text, 0)?..])?.len())
 }
 
 #[cfg(test)]
@@ -239,6 +116,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::chrome::shape::skip_flow;
 
     const EVENTS: [&str; 5] = [
         "{\n    \"ph\": \"X\", \"cat\": \"kernel\", \"name\": \"f<{lambda#1}, b>\", \"pid\": 0, \"tid\": 7,\n    \
@@ -306,10 +184,14 @@ mod tests {
         #[test]
         fn what_is_taken_of_a_damaged_event_is_what_a_parser_finds(
             event in prop::sample::select(&EVENTS[..]),
+            repeats in 0..3,
             edits in prop::collection::vec((0..170_usize, 0..3_usize, r#"[",:\\ .0{}es-]{0,3}"#), 0..3),
         ) {
             let mut kinds = Kinds::default();
-            kinds.first_in(&in_list(event.as_bytes()), name);
+            // After a few of its kind, the damaged event is first held against their shape.
+            for _ in 0..repeats {
+                kinds.first_in(&in_list(event.as_bytes()), name);
+            }
 
             let mut text = event.as_bytes().to_vec();
             for (at, length, new) in edits {

@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashMap;
 use hvd_model::labels::{Collective, Transport};
 use hvd_model::ranks::{Description, KernelKind, KernelName};
-use regex::bytes::{RegexSet, RegexSetBuilder};
 
 use super::settings::Settings;
 use crate::chrome::members;
+use crate::first_match::FirstMatch;
 
 #[derive(Clone, Copy)]
 enum Does {
@@ -42,10 +42,8 @@ const KNOWN: &[(&str, Does)] = &[
     ("all_?reduce|all_?gather|reduce_?scatter|cross_device_reduce|symmetric_memory::barrier", Does::WhatItsNameSays),
 ];
 
-static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
-    let mut patterns = RegexSetBuilder::new(KNOWN.iter().map(|(pattern, _)| pattern));
-    patterns.case_insensitive(true).unicode(false).build().expect("the patterns are constant and valid")
-});
+static PATTERNS: LazyLock<FirstMatch> =
+    LazyLock::new(|| FirstMatch::among(KNOWN.iter().map(|&(pattern, _)| pattern), true));
 
 /// Template arguments can take kilobytes, and what tells kernels apart comes first.
 const LONGEST_NAME: usize = 240;
@@ -77,7 +75,7 @@ impl KernelClasses {
 }
 
 fn look_up(name: &[u8]) -> Option<Does> {
-    let first = PATTERNS.matches(name).into_iter().next()?;
+    let first = PATTERNS.find(name)?;
     Some(KNOWN[first].1)
 }
 

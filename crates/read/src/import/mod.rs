@@ -14,6 +14,7 @@ pub mod log;
 mod mpi;
 mod nsight;
 pub mod pytorch;
+mod rank_lists;
 pub mod ranks;
 pub mod runtime;
 mod settings;

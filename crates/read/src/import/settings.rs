@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::horovod::SlabSizes;
 use crate::chrome::chunks::{CHUNK_BYTES, Chunks};
-use crate::chrome::events::{self, Decoder, Outline, Plan};
+use crate::chrome::events::{self, Decoder, Outline};
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::monitor::Monitor;
@@ -58,11 +58,10 @@ impl Settings {
     pub fn read_events<D: Decoder>(
         &self,
         source: &Source,
-        threads: usize,
         new_decoder: impl Fn() -> D + Sync,
         take: impl FnMut(&D, &mut D::Output) + Send,
     ) -> Result<Outline> {
-        events::read(self.chunks(source)?, Plan { threads, fast_path: self.fast_path }, new_decoder, take)
+        events::read(self.chunks(source)?, self.fast_path, new_decoder, take)
             .map_err(|error| Error::read(&source.name, error))
     }
 

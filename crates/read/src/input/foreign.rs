@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::RegexSet;
+use crate::first_match::FirstMatch;
 
 pub struct Foreign {
     /// A pattern that the start of such a file has.
@@ -45,7 +45,7 @@ impl Foreign {
 const ON_AMD: &str = "On AMD GPUs, record with PyTorch's profiler or JAX's, whose RCCL kernels are read.";
 
 /// The first that matches decides.
-static FOREIGN: [Foreign; 21] = [
+static FOREIGN: [Foreign; 22] = [
     Foreign::compression(r"\A\xfd7zXZ\x00", "an xz file", "Decompress it with `xz -dk`, or pipe it in from `xzcat`."),
     Foreign::compression(r"\ABZh", "a bzip2 file", "Decompress it with `bzip2 -dk`, or pipe it in from `bzcat`."),
     Foreign::compression(
@@ -90,6 +90,12 @@ static FOREIGN: [Foreign; 21] = [
         "uftrace's own data",
         "Convert each rank's folder with `uftrace dump --chrome -d FOLDER > rankN.json`.",
     ),
+    Foreign::trace(
+        r"\AHPC(TOOLKIT(meta|prof|ctxt|trce)|RUN-profile_)",
+        "a measurement of HPCToolkit's",
+        "hpcviewer opens its database. For hvd-trace, record with TAU, Caliper, uftrace or VizTracer, and give the \
+         Chrome trace.",
+    ),
     Foreign::other(r"\APAR1", "a Parquet file"),
     Foreign::other(r"\A\x89HDF", "an HDF5 file"),
     Foreign::other(r"\A\x93NUMPY", "a NumPy array"),
@@ -109,11 +115,9 @@ pub static PERFETTO: Foreign = Foreign::trace(
 );
 
 pub fn by_sign(head: &[u8]) -> Option<&'static Foreign> {
-    static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
-        let signs = FOREIGN.iter().map(|foreign| format!("(?-u){}", foreign.sign));
-        RegexSet::new(signs).expect("the patterns are constant and valid")
-    });
-    SIGNS.matches(head).iter().next().map(|index| &FOREIGN[index])
+    static SIGNS: LazyLock<FirstMatch> =
+        LazyLock::new(|| FirstMatch::among(FOREIGN.iter().map(|foreign| foreign.sign), false));
+    SIGNS.find(head).map(|index| &FOREIGN[index])
 }
 
 /// Perfetto's files have no magic number. They are packets, each after the byte 10 and its length.

@@ -3,13 +3,13 @@
 use std::sync::LazyLock;
 
 use hvd_model::keyed_enum;
-use regex::bytes::RegexSet;
 
 use super::Source;
 use super::archive::ArchiveKind;
 use super::foreign::{self, Foreign};
 use super::table_signs;
 use crate::error::Result;
+use crate::first_match::FirstMatch;
 
 keyed_enum! {
     /// The kind of input.
@@ -135,9 +135,10 @@ fn by_magic(head: &[u8]) -> Option<Kind> {
 /// The list of a database's tables can lie anywhere in it. If its start does not tell, its name may, and the reader will.
 fn of_database(head: &[u8], name: &str) -> Kind {
     let has_table = |table: &&str| memchr::memmem::find(head, table.as_bytes()).is_some();
-    let is_export = ["StringIds", "CUPTI_ACTIVITY_KIND", "NVTX_EVENTS"].iter().any(has_table);
+    if ["StringIds", "CUPTI_ACTIVITY_KIND", "NVTX_EVENTS"].iter().any(has_table) {
+        return Kind::Known(Format::Nsight);
+    }
     match foreign::by_sign(head) {
-        _ if is_export => Kind::Known(Format::Nsight),
         Some(foreign) => Kind::Foreign(foreign),
         None if name.contains(".sqlite") && head.len() >= SECOND_LOOK => Kind::Known(Format::Nsight),
         None => Kind::Foreign(&foreign::DATABASE),
@@ -145,15 +146,13 @@ fn of_database(head: &[u8], name: &str) -> Kind {
 }
 
 fn by_signs(head: &[u8]) -> Option<Format> {
-    static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
-        let ascii = SIGNS.iter().map(|(pattern, _)| format!("(?-u){pattern}"));
-        RegexSet::new(ascii).expect("the patterns are constant and valid")
-    });
+    static PATTERNS: LazyLock<FirstMatch> =
+        LazyLock::new(|| FirstMatch::among(SIGNS.iter().map(|&(sign, _)| sign), false));
     // It holds a whole environment, which must never be read as a log and quoted.
     if table_signs::is_json(head) {
         return Some(Format::Benchmark);
     }
-    let (_, format) = SIGNS[PATTERNS.matches(head).iter().next()?];
+    let (_, format) = SIGNS[PATTERNS.find(head)?];
     Some(format)
 }
 

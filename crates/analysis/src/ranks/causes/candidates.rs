@@ -15,7 +15,9 @@ use super::model::OWN_KINDS;
 use super::{Model, Overview, kernel_evidence, suspects};
 use crate::ranks::MatchedJob;
 use crate::ranks::graph::NodeId;
-use crate::thresholds::ranks::{COPYING_IN_CHECKPOINT, LEAST_TO_REPLAY, NETWORK_SPEEDUP, STARVED};
+use crate::thresholds::ranks::{
+    COPYING_IN_CHECKPOINT, FEWEST_PLAIN_STEPS, LASTING_PART, LEAST_TO_REPLAY, NETWORK_SPEEDUP, STARVED,
+};
 
 /// The evidence is taken from this many of the worst cells.
 pub const SAMPLE: usize = 24;
@@ -89,6 +91,10 @@ impl Candidates<'_> {
         let excess = |contrast: &Contrast| model.excess(*contrast, kind).max(0);
         let typical = suspects::typical_excess(contrasts.iter().map(excess));
         let lasting = suspects::constant_excess(contrasts.iter().map(excess).collect(), self.overview.step);
+        // A little in every step must not pass for the cause where nearly all of it comes in some, again and again.
+        let recurs = contrasts.iter().filter(|contrast| excess(contrast) >= typical / 2).count() >= FEWEST_PLAIN_STEPS;
+        let lasting =
+            lasting.filter(|&lasting| !recurs || lasting >= scaled(mean(contrasts.iter().map(excess)), LASTING_PART));
         let margin = (lasting.filter(|_| scope == Scope::Ranks).unwrap_or(typical).min(typical) / 2).max(1);
         let mut hit: Vec<Contrast> = contrasts.iter().filter(|contrast| excess(contrast) >= margin).copied().collect();
         hit.sort_by_key(|contrast| (Reverse(excess(contrast)), contrast.slow));

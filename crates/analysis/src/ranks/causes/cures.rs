@@ -1,6 +1,6 @@
 //! The changes to the graph that cure a cause.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hvd_model::Nanos;
 use hvd_model::causes::TimeKind;
@@ -46,7 +46,10 @@ impl Model {
     }
 
     pub fn median_rank(&self, traces: &[usize], step: usize, kind: TimeKind) -> Option<Cell> {
-        self.median_cell(traces.iter().map(|&trace| Cell { trace, step }), kind)
+        match *traces {
+            [trace] => Some(Cell { trace, step }),
+            _ => self.median_cell(traces.iter().map(|&trace| Cell { trace, step }), kind),
+        }
     }
 
     /// The median of the peers, and of those that run the same program if there are any.
@@ -118,14 +121,18 @@ impl Model {
         let mut targets: Vec<Vec<Nanos>> = (0..self.steps.len())
             .map(|step| (0..self.ranks.len()).map(|trace| self.own_time(Cell { trace, step }, kind)).collect())
             .collect();
-        for surplus in surpluses {
-            let targets = &mut targets[surplus.step];
-            let share = surplus.time.saturating_mul(surplus.traces.len() as Nanos) / surplus.sharers.len() as Nanos;
-            for &trace in surplus.traces {
-                targets[trace] = targets[trace].saturating_sub(surplus.time).max(0);
+        // Thousands of ranks can have a surplus and the same sharers, who then get all their shares at once.
+        let mut shares: BTreeMap<(usize, usize), (Nanos, &[usize])> = BTreeMap::new();
+        for &Surplus { traces, step, time, sharers } in surpluses {
+            for &trace in traces {
+                targets[step][trace] = targets[step][trace].saturating_sub(time).max(0);
             }
-            for &trace in surplus.sharers {
-                targets[trace] = targets[trace].saturating_add(share);
+            let (share, _) = shares.entry((step, sharers[0])).or_insert((0, sharers));
+            *share = share.saturating_add(time.saturating_mul(traces.len() as Nanos) / sharers.len() as Nanos);
+        }
+        for ((step, _), (share, sharers)) in shares {
+            for &trace in sharers {
+                targets[step][trace] = targets[step][trace].saturating_add(share);
             }
         }
 

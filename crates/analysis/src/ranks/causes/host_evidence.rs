@@ -31,7 +31,7 @@ pub struct HostTime<'a> {
     pub in_pauses: Nanos,
     pub copying_to_host: Nanos,
     by_purpose: BTreeMap<Purpose, Nanos>,
-    by_span: BTreeMap<(&'a str, SpanKind), SpanTime>,
+    by_span: HashMap<(&'a str, SpanKind), SpanTime>,
 }
 
 #[derive(Default)]
@@ -66,7 +66,8 @@ impl<'a> HostTime<'a> {
         }
 
         let mut time = Self::default();
-        for (trace, nodes) in by_rank {
+        for (trace, mut nodes) in by_rank {
+            nodes.sort();
             time.add(job, model, trace, &nodes, 1);
         }
         time
@@ -83,7 +84,8 @@ impl<'a> HostTime<'a> {
         let nodes: Vec<NodeId> = model.pieces(cell, kind).map(|(node, _)| node).collect();
         self.add(job, model, cell.trace, &nodes, sign);
 
-        let copies = launched_in(&job.ranks[cell.trace].trace.copies, model, cell).filter(|copy| copy.copies_to_host());
+        let rank = &job.ranks[cell.trace];
+        let copies = launched_in(&rank.trace.copies, rank.shift, model, cell).filter(|copy| copy.copies_to_host());
         self.copying_to_host =
             self.copying_to_host.saturating_add(sign * intervals::wall(copies.map(|copy| (copy.start, copy.end))));
     }
@@ -107,10 +109,12 @@ impl<'a> HostTime<'a> {
         let Some((from, to)) = pieces.intervals.iter().copied().reduce(intervals::hull) else { return };
         let host = &job.ranks[trace].trace.host;
         let spans = host.spans.iter().take_while(|span| span.start < to).filter(|span| span.end > from);
-        self.add_spans(trace, spans.clone(), &pieces, sign);
+        let spans: Vec<&HostSpan> = spans.filter(|span| pieces.within((span.start, span.end)) > 0).collect();
+        self.add_spans(trace, &spans, &pieces, sign);
 
-        let busy = host.busy.iter().copied().filter(|&(start, end)| start < to && end > from);
-        let covered = intervals::union(spans.map(|span| (span.start, span.end)).chain(busy));
+        let later = &host.busy[host.busy.partition_point(|&(_, end)| end <= from)..];
+        let busy = later.iter().copied().take_while(|&(start, _)| start < to);
+        let covered = intervals::union(spans.iter().map(|span| (span.start, span.end)).chain(busy));
         let total = pieces.within((from, to));
         self.total = self.total.saturating_add(sign * total);
         self.outside = self.outside.saturating_add(
@@ -118,7 +122,7 @@ impl<'a> HostTime<'a> {
         );
     }
 
-    fn add_spans(&mut self, trace: usize, spans: impl Iterator<Item = &'a HostSpan>, pieces: &Pieces, sign: Nanos) {
+    fn add_spans(&mut self, trace: usize, spans: &[&'a HostSpan], pieces: &Pieces, sign: Nanos) {
         // A function that calls itself must not count twice.
         let mut reach: HashMap<&str, Nanos> = HashMap::default();
         let mut purposes_reach: BTreeMap<Purpose, Nanos> = BTreeMap::new();
@@ -129,7 +133,7 @@ impl<'a> HostTime<'a> {
         };
 
         let mut stalls = Vec::new();
-        for span in spans {
+        for &span in spans {
             let purpose = span.kind.purpose;
             let sum = self.by_purpose.entry(purpose).or_default();
             *sum = sum.saturating_add(sign * beyond(purposes_reach.entry(purpose).or_insert(Nanos::MIN), span));
@@ -212,6 +216,6 @@ impl<'a> HostTime<'a> {
     /// Of the spans with this purpose, the one with most of the time.
     pub fn longest(&self, purpose: Purpose) -> Option<String> {
         let spans = self.by_span.iter().filter(|((_, kind), _)| kind.purpose == purpose);
-        spans.max_by_key(|(_, sum)| sum.time).map(|((name, _), _)| (*name).to_owned())
+        spans.max_by_key(|&(span, sum)| (sum.time, span)).map(|((name, _), _)| (*name).to_owned())
     }
 }

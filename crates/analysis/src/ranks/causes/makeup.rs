@@ -78,7 +78,8 @@ fn on_host(job: &MatchedJob, model: &Model, trace: usize, kind: TimeKind, least:
 
 fn kernels(job: &MatchedJob, model: &Model, trace: usize) -> Spans {
     let mut times: BTreeMap<&str, Nanos> = BTreeMap::new();
-    for kernel in cells(model, trace).flat_map(|cell| launched_in(&job.ranks[trace].trace.kernels, model, cell)) {
+    let rank = &job.ranks[trace];
+    for kernel in cells(model, trace).flat_map(|cell| launched_in(&rank.trace.kernels, rank.shift, model, cell)) {
         let time = times.entry(&kernel.name.text).or_default();
         *time = time.saturating_add(kernel.end - kernel.start);
     }

@@ -19,6 +19,7 @@ mod model;
 mod overview;
 mod painting;
 mod pieces;
+mod programs;
 mod roles;
 mod search;
 mod side_work;
@@ -79,6 +80,11 @@ impl Causes {
 
     pub fn ranks_of(&self, cause: &Cause) -> Vec<Rank> {
         cause.traces.iter().filter_map(|&trace| self.model.ranks[trace]).collect()
+    }
+
+    /// It lies on the ranks of one program, which take longer than those of the job's other programs.
+    pub fn is_of_a_program(&self, cause: &Cause) -> bool {
+        cause.is_stage && !self.model.is_pipeline
     }
 
     /// The names of the hosts on which a cause stays.

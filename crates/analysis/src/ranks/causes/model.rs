@@ -1,5 +1,6 @@
 //! The job's graph over the steps that are judged, and each rank's own time in them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use hvd_model::{Nanos, Rank, units};
 use rayon::prelude::*;
 
 use super::cause::Cell;
-use super::roles;
+use super::{programs, roles};
 use crate::ranks::MatchedJob;
 use crate::ranks::graph::{Change, Graph, Node, NodeId, Slack, StepNodes};
 use crate::ranks::step_table::{JobStep, StepPart};
@@ -31,14 +32,16 @@ pub struct Model {
     pub step_name: Option<Arc<str>>,
     /// Beside the job's ranks.
     pub ranks: Vec<Option<Rank>>,
-    /// The ranks that do the same work, as indices: one role for each stage of a pipeline.
+    /// The ranks that do the same work, as indices: one role for each stage of a pipeline, or for each program.
     pub roles: Vec<Vec<usize>>,
     /// Also where its stages are not known, so that it has one role.
     pub is_pipeline: bool,
     stretches: Vec<Stretch>,
     /// Where operations have no partner.
     slack: Option<Slack>,
-    /// By how much the mean step of the table of steps is longer than that of a replay without changes.
+    /// Every node's time in a replay without changes.
+    unchanged: Vec<Nanos>,
+    /// By how much the mean step of the table of steps is longer than that replay's.
     unexplained: Nanos,
     /// By rank and step.
     totals: Vec<Vec<CellTotals>>,
@@ -72,25 +75,54 @@ struct Stretch {
 impl Model {
     /// All ranks must have these steps, and there must be one.
     pub fn over(job: &MatchedJob, graph: Arc<Graph>, judged: &[&JobStep]) -> Self {
+        let (mut model, slack) =
+            rayon::join(|| Self::of_own_times(job, Arc::clone(&graph), judged), || Slack::of(job, &graph, judged));
+
         let middle = judged[judged.len() / 2];
-        let roles = roles::of(job, middle);
+        model.roles = roles::of(job, middle);
+        model.is_pipeline = model.roles.len() > 1 || roles::pass_batches_on(job, middle);
+        if !model.is_pipeline
+            && let Some(programs) = programs::of(job, judged)
+        {
+            model.roles = programs;
+        }
+
+        model.stretches = stretches(job, &graph, judged);
+        model.slack = slack;
+        model.unchanged = model.replay([]);
+        model.unexplained = mean(judged.iter().map(|step| step.duration())) - model.pace(&model.unchanged);
+        model
+    }
+
+    /// Enough to set one cell against another. It has no roles, and cannot be replayed.
+    pub(super) fn of_own_times(job: &MatchedJob, graph: Arc<Graph>, judged: &[&JobStep]) -> Self {
         let mut model = Self {
             steps: judged.iter().map(|step| JudgedStep::of(job, step)).collect(),
             source: job.steps.source,
             step_name: job.ranks.iter().find_map(|rank| rank.trace.step_name.clone()),
             label: judged.first().and_then(|step| step.label),
             ranks: job.ranks.iter().map(|rank| rank.rank()).collect(),
-            is_pipeline: roles.len() > 1 || roles::pass_batches_on(job, middle),
-            roles,
-            stretches: stretches(job, &graph, judged),
-            slack: Slack::of(job, &graph, judged),
+            is_pipeline: false,
+            roles: Vec::new(),
+            stretches: Vec::new(),
+            slack: None,
+            unchanged: Vec::new(),
             unexplained: 0,
             totals: Vec::new(),
             graph,
         };
         model.totals = (0..job.ranks.len()).into_par_iter().map(|trace| model.totals_of(trace)).collect();
-        model.unexplained = mean(judged.iter().map(|step| step.duration())) - model.pace(&model.replay([]));
         model
+    }
+
+    /// It is a pipeline, and its roles are its stages.
+    pub fn has_stages(&self) -> bool {
+        self.is_pipeline && self.roles.len() > 1
+    }
+
+    /// Every node's time as it was recorded, with any slack left in.
+    pub fn recorded_times(&self) -> Cow<'_, [Nanos]> {
+        if self.has_slack() { self.graph.replay([]).into() } else { Cow::Borrowed(&self.unchanged) }
     }
 
     fn totals_of(&self, trace: usize) -> Vec<CellTotals> {
@@ -229,15 +261,15 @@ impl Model {
 
     /// Calls `visit` with each node on the critical paths of the judged steps and its time there. Returns the mean step.
     pub fn walk_critical_path(&self, mut visit: impl FnMut(NodeId, Nanos)) -> Nanos {
-        let times = self.replay([]);
+        let times = &self.unchanged;
         let bounds: Vec<(Nanos, NodeId)> = match &self.slack {
-            Some(slack) => slack.bounds(&times).collect(),
-            None => self.stretch_bounds(&times).collect(),
+            Some(slack) => slack.bounds(times).collect(),
+            None => self.stretch_bounds(times).collect(),
         };
         for (start, end) in bounds {
-            self.graph.critical_path(&times, end, start).for_each(|(id, time)| visit(id, time));
+            self.graph.critical_path(times, end, start).for_each(|(id, time)| visit(id, time));
         }
-        self.pace(&times) + self.unexplained
+        self.pace(times) + self.unexplained
     }
 
     /// What the slowest ranks' own time and operations leave of a step.

@@ -35,6 +35,8 @@ pub struct Overview {
     pub is_alone: bool,
     /// If so: the kernel with most time, and that time.
     pub longest_kernel: Option<(String, Nanos)>,
+    /// Where the device spends most of its time on copies: the one with most.
+    pub prevailing_copy: Option<String>,
     pub is_pipeline: bool,
     /// The first rank reduces gradients, so others do the same work.
     pub has_replicas: bool,
@@ -81,17 +83,19 @@ impl Overview {
         }
         let ranks =
             job.ranks.par_iter().enumerate().map(|(trace, rank)| RankOverview::of(model, trace, rank, stages[trace]));
+        let ranks: Vec<RankOverview> = ranks.collect();
         let is_alone = job.is_alone();
         let overview = Self {
             step,
             critical_path: per_step(totals, model.steps.len(), step),
-            ranks: ranks.collect(),
+            prevailing_copy: kernel_evidence::prevailing_copy(job, model, ranks[0].gpu),
+            ranks,
             has_all_ranks: is_alone
                 || job.world.is_some_and(|world| model.ranks.iter().flatten().count() >= world as usize),
             absent: absent_ranks(job),
             is_one_job: is_one_job(job, model),
             is_alone,
-            longest_kernel: if is_alone { kernel_evidence::longest(job, model, 0) } else { None },
+            longest_kernel: if is_alone { kernel_evidence::longest(job, model) } else { None },
             is_pipeline: model.is_pipeline,
             has_replicas: job.ranks[0]
                 .trace
@@ -175,7 +179,7 @@ impl RankOverview {
             cells.clone().map(|cell| model.own_time(cell, kind)).fold(0, Nanos::saturating_add) / steps as Nanos
         });
 
-        let communication = Communication::of(rank, |_| true);
+        let mut communication = Communication::of(rank, |_| true);
         let mut split = Split::default();
         for (step, cell) in model.steps.iter().zip(cells) {
             split += communication.during((step.start, step.end), model.part(cell));

@@ -67,7 +67,7 @@ impl<'a> Painter<'a> {
 
         let lanes = groups.iter().zip(drawn).map(|(group, &trace)| Lane {
             ranks: group.traces.iter().filter_map(|&trace| self.model.ranks[trace]).collect(),
-            stages: (self.model.roles.len() > 1).then_some(group.roles),
+            stages: self.model.has_stages().then_some(group.roles),
             stretches: self.stretches(trace, &lane_of),
         });
         let path = if self.model.has_slack() { Vec::new() } else { self.path(&lane_of) };

@@ -1,12 +1,16 @@
 //! How much of an interval some others cover.
 
+use std::cell::Cell;
+
 use hvd_model::Nanos;
+use hvd_model::stats::cursor::Cursor;
 use hvd_model::stats::intervals::Interval;
 
 /// Disjoint intervals in order, with running sums so that any span's part in them is found quickly.
 pub struct Pieces {
     pub intervals: Vec<Interval>,
     sums: Vec<Nanos>,
+    cursor: Cell<Cursor>,
 }
 
 impl Pieces {
@@ -15,11 +19,13 @@ impl Pieces {
         for (start, end) in &intervals {
             sums.push(sums[sums.len() - 1] + end - start);
         }
-        Self { intervals, sums }
+        Self { intervals, sums, cursor: Cell::default() }
     }
 
     fn before(&self, time: Nanos) -> Nanos {
-        let begun = self.intervals.partition_point(|&(start, _)| start < time);
+        let mut cursor = self.cursor.get();
+        let begun = cursor.partition_point(&self.intervals, |&(start, _)| start < time);
+        self.cursor.set(cursor);
         self.sums[begun] - self.intervals[..begun].last().map_or(0, |&(_, end)| (end - time).max(0))
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use hvd_model::Rank;
 use hvd_model::ranks::{Operation, RankTrace};
+use rayon::prelude::*;
 
 use crate::ranks::MatchedJob;
 use crate::ranks::step_table::JobStep;
@@ -12,26 +13,24 @@ use crate::ranks::step_table::JobStep;
 /// A rank's operations in one step that it recorded whole.
 struct Sample<'a> {
     trace: &'a RankTrace,
-    step: usize,
+    /// Its sends, receives and batches of them.
+    messages: Vec<&'a Operation>,
 }
 
 impl<'a> Sample<'a> {
     fn all(job: &'a MatchedJob, step: &JobStep) -> Vec<Self> {
-        step.parts.iter().map(|part| Self { trace: &job.ranks[part.trace].trace, step: part.index }).collect()
-    }
-
-    /// Its sends, receives and batches of them.
-    fn messages(&self) -> impl Iterator<Item = &'a Operation> + Clone + use<'a> {
-        let Self { trace, step } = *self;
-        trace
-            .operations
-            .iter()
-            .filter(move |own| own.description.is_message() && trace.step_of(own.issued()) == Some(step))
+        let samples = step.parts.par_iter().map(|part| {
+            let trace = &job.ranks[part.trace].trace;
+            let mut step_of = trace.step_finder();
+            let messages = trace.operations.iter().filter(|own| own.description.is_message());
+            Self { trace, messages: messages.filter(|own| step_of(own.issued()) == Some(part.index)).collect() }
+        });
+        samples.collect()
     }
 
     /// The rank of the stage before. A later stage can finish no message of a step before it has received one.
     fn source(&self) -> Option<Rank> {
-        let with_peers = self.messages().filter(|own| !own.description.messages.is_empty());
+        let with_peers = self.messages.iter().filter(|own| !own.description.messages.is_empty());
         let first = &with_peers.min_by_key(|operation| operation.end)?.description;
         let only_receives = first.messages.iter().all(|message| !message.is_send);
         self.trace.membership.peer(first, first.messages.first()?).filter(|_| only_receives)
@@ -56,11 +55,14 @@ pub fn of(job: &MatchedJob, step: &JobStep) -> Vec<Vec<usize>> {
 
 /// How many stages come before a rank's.
 fn depth(rank: Rank, sources: &HashMap<Rank, Rank>, present: &HashSet<Rank>) -> usize {
+    const MOST_STAGES: usize = 1024;
+
+    let longest = MOST_STAGES.min(sources.len() + 1);
     let chain = std::iter::successors(Some(rank), |own| sources.get(own).copied());
-    let chain: Vec<Rank> = chain.take(sources.len() + 2).collect();
+    let chain: Vec<Rank> = chain.take(longest + 1).collect();
     match chain[..] {
         // Ranks that pass data round a ring have no first among them.
-        _ if chain.len() > sources.len() + 1 => 0,
+        _ if chain.len() > longest => 0,
         // Where a file is missing, the stages before it are taken to lie equally many ranks apart.
         [.., next, first] if !present.contains(&first) && next > first => {
             chain.len() - 1 + (first / (next - first)) as usize
@@ -73,11 +75,11 @@ fn depth(rank: Rank, sources: &HashMap<Rank, Rank>, present: &HashSet<Rank>) -> 
 /// would make equally many, while a pipeline's ends have one neighbour only.
 fn places_in_groups(samples: &[Sample]) -> Option<Vec<usize>> {
     let place = |sample: &Sample| {
-        let members = sample.trace.membership.members(&sample.messages().next()?.description)?;
+        let members = sample.trace.membership.members(&sample.messages.first()?.description)?;
         members.iter().position(|&member| Some(member) == sample.trace.rank())
     };
     let places: Vec<usize> = samples.iter().map(place).collect::<Option<_>>()?;
-    let counts = samples.iter().map(|sample| sample.messages().count());
+    let counts = samples.iter().map(|sample| sample.messages.len());
     (counts.clone().min() != counts.max()).then_some(places)
 }
 
@@ -85,8 +87,10 @@ fn places_in_groups(samples: &[Sample]) -> Option<Vec<usize>> {
 /// begins a step by sending and ends it by receiving, or the other way round.
 pub fn pass_batches_on(job: &MatchedJob, step: &JobStep) -> bool {
     let is_stage = |sample: &Sample| {
-        let ops = sample.messages().map(|operation| operation.description.collective);
-        sample.trace.setup.trains && ops.clone().next() != ops.last()
+        let ends = [sample.messages.first(), sample.messages.last()];
+        let [first, last] = ends.map(|message| message.map(|message| message.description.collective));
+        first != last
     };
-    job.ranks.len() > 1 && Sample::all(job, step).iter().all(is_stage)
+    let trains = job.ranks.iter().all(|rank| rank.trace.setup.trains);
+    trains && job.ranks.len() > 1 && Sample::all(job, step).iter().all(is_stage)
 }

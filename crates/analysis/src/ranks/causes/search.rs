@@ -41,15 +41,20 @@ fn cures<'a>(causes: impl IntoIterator<Item = &'a Cause>) -> impl Iterator<Item 
     causes.into_iter().flat_map(|cause| &cause.cure)
 }
 
+fn matters(cause: &Cause, overview: &Overview) -> bool {
+    cause.saving > 0 && cause.saving >= scaled(overview.step, least_share(cause, overview))
+}
+
 /// The causes, largest saving first, and what curing all stragglers saves.
 pub fn run(job: &MatchedJob, model: &Model, overview: &Overview, host_path: &[NodeId]) -> (Vec<Cause>, Nanos) {
     let candidates = Candidates { job, model, overview };
-    let matters =
-        |cause: &Cause| cause.saving > 0 && cause.saving >= scaled(overview.step, least_share(cause, overview));
     let can_compare = overview.is_one_job;
+    let (everywhere, mut on_ranks) = rayon::join(
+        || candidates.everywhere(host_path),
+        || if can_compare { candidates.on_ranks() } else { Vec::new() },
+    );
 
     // Hosts that are short of CPU stall by turns, but it is one cause that they all share.
-    let everywhere = candidates.everywhere(host_path);
     let all_starve = everywhere.iter().any(|cause| cause.signature == Signature::StarvedHost);
     let is_part_of_starvation = |cause: &Cause| {
         let is_own = cause.is_proven
@@ -57,70 +62,97 @@ pub fn run(job: &MatchedJob, model: &Model, overview: &Overview, host_path: &[No
         all_starve && cause.kind == TimeKind::Host && !is_own
     };
 
-    let mut found = if can_compare { candidates.on_ranks() } else { Vec::new() };
-    found.retain(|cause| !is_part_of_starvation(cause));
-    measure_together(model, overview.step, &mut found);
-    let count = found.len();
-    found.retain(matters);
-    if found.len() < count {
-        measure_together(model, overview.step, &mut found);
-    }
-    let stragglers_saving = match &found[..] {
-        [] => 0,
-        [only] => only.saving * Nanos::from(only.is_proven),
+    on_ranks.retain(|cause| !is_part_of_starvation(cause));
+    let mut found = Found::together(model, overview, on_ranks);
+    let stragglers_saving = match &found.causes[..] {
+        all if all.iter().all(|cause| cause.is_proven) => overview.step - found.cured_step,
         all => overview.step - model.step_with(cures(all.iter().filter(|cause| cause.is_proven))),
     };
 
     if can_compare {
-        let mut rotating = candidates.rotating(&found);
+        let mut rotating = candidates.rotating(&found.causes);
         rotating.retain(|cause| !is_part_of_starvation(cause) && !is_jitter_of_all_loaders(cause));
-        found.extend(measure_on_top(model, overview.step, &found, rotating).into_iter().filter(matters));
+        found.try_on_top(rotating);
     }
 
     // What the host is seen to do comes before its time as a whole.
     let (input, everywhere) = everywhere.into_iter().partition(|cause| cause.kind == TimeKind::Input);
-    found.extend(measure_on_top(model, overview.step, &found, input).into_iter().filter(matters));
+    found.try_on_top(input);
     let particular = [Candidates::blocking_calls, Candidates::small_collectives, Candidates::slow_span];
     for find in particular.into_iter().filter(|_| !all_starve) {
-        let cause = Vec::from_iter(find(&candidates));
-        found.extend(measure_on_top(model, overview.step, &found, cause).into_iter().filter(matters));
+        found.try_on_top(Vec::from_iter(find(&candidates)));
     }
-    found.extend(measure_on_top(model, overview.step, &found, everywhere).into_iter().filter(matters));
-    found.extend(candidates.bubble(&found).filter(matters));
+    found.try_on_top(everywhere);
+
+    let mut found = found.causes;
+    found.extend(candidates.bubble(&found).filter(|cause| matters(cause, overview)));
     let has_no_lead = found.iter().all(|cause| cause.signature == Signature::ExposedTransfer);
     if has_no_lead && overview.has_all_ranks && !overview.is_pipeline {
-        let cause = Vec::from_iter(candidates.time_in_no_span());
-        found.extend(measure_on_top(model, overview.step, &[], cause).into_iter().filter(matters));
+        found.extend(Found::together(model, overview, Vec::from_iter(candidates.time_in_no_span())).causes);
     }
 
     found.sort_by_key(|cause| Reverse(cause.saving));
     (found, stragglers_saving)
 }
 
-/// Slow ranks hide each other, so a cause also counts for what it adds once all the others are cured.
-fn measure_together(model: &Model, step: Nanos, causes: &mut [Cause]) {
-    let all_cured = (causes.len() > 1).then(|| model.step_with(cures(&*causes)));
-    let savings = causes.par_iter().enumerate().map(|(index, cause)| {
-        let alone = step - model.step_with(&cause.cure);
-        let others = causes[..index].iter().chain(&causes[index + 1..]);
-        (alone, all_cured.map_or(alone, |all_cured| model.step_with(cures(others)) - all_cured))
-    });
-    let savings: Vec<(Nanos, Nanos)> = savings.collect();
+/// The causes that matter so far.
+struct Found<'a> {
+    model: &'a Model,
+    overview: &'a Overview,
+    causes: Vec<Cause>,
+    /// With all of them cured.
+    cured_step: Nanos,
+}
 
-    for (cause, (alone, last)) in causes.iter_mut().zip(savings) {
-        cause.saving_alone = alone.max(0);
-        cause.saving = alone.max(last);
+impl<'a> Found<'a> {
+    fn together(model: &'a Model, overview: &'a Overview, mut causes: Vec<Cause>) -> Self {
+        let mut cured_step = measure_together(model, overview.step, &mut causes);
+        let count = causes.len();
+        causes.retain(|cause| matters(cause, overview));
+        if causes.len() < count {
+            cured_step = measure_together(model, overview.step, &mut causes);
+        }
+        Self { model, overview, causes, cured_step }
+    }
+
+    /// Keeps those that still save enough once the known causes are cured.
+    fn try_on_top(&mut self, candidates: Vec<Cause>) {
+        let Self { model, overview, causes, cured_step } = self;
+        let measured = candidates.into_par_iter().filter_map(|mut cause| {
+            cause.saving = *cured_step - model.step_with(cures(&*causes).chain(&cause.cure));
+            if !matters(&cause, overview) {
+                return None;
+            }
+            let alone = if causes.is_empty() { cause.saving } else { overview.step - model.step_with(&cause.cure) };
+            Some(Cause { saving_alone: alone.clamp(0, cause.saving), ..cause })
+        });
+        let added: Vec<Cause> = measured.collect();
+
+        *cured_step = match &added[..] {
+            [] => *cured_step,
+            [only] => *cured_step - only.saving,
+            _ => model.step_with(cures(causes.iter().chain(&added))),
+        };
+        causes.extend(added);
     }
 }
 
-fn measure_on_top(model: &Model, step: Nanos, cured: &[Cause], mut causes: Vec<Cause>) -> Vec<Cause> {
-    let before = if cured.is_empty() || causes.is_empty() { step } else { model.step_with(cures(cured)) };
-    causes.par_iter_mut().for_each(|cause| {
-        cause.saving = before - model.step_with(cures(cured).chain(&cause.cure));
-        cause.saving_alone = match cured {
-            [] => cause.saving,
-            _ => (step - model.step_with(&cause.cure)).min(cause.saving).max(0),
-        };
+/// Slow ranks hide each other, so a cause also counts for what it adds once all the others are cured.
+/// Returns the step with all of them cured.
+fn measure_together(model: &Model, step: Nanos, causes: &mut [Cause]) -> Nanos {
+    let all_cured = if causes.is_empty() { step } else { model.step_with(cures(&*causes)) };
+    let savings = causes.par_iter().enumerate().map(|(index, cause)| {
+        if causes.len() == 1 {
+            return [step - all_cured; 2];
+        }
+        let others = causes[..index].iter().chain(&causes[index + 1..]);
+        [step - model.step_with(&cause.cure), model.step_with(cures(others)) - all_cured]
     });
-    causes
+    let savings: Vec<[Nanos; 2]> = savings.collect();
+
+    for (cause, [alone, last]) in causes.iter_mut().zip(savings) {
+        cause.saving_alone = alone.max(0);
+        cause.saving = alone.max(last);
+    }
+    all_cured
 }

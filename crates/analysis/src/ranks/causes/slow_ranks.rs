@@ -7,7 +7,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use hvd_model::Nanos;
 use hvd_model::causes::{Scope, Signature, TimeKind};
-use hvd_model::stats::{mean, median, scaled};
+use hvd_model::stats::{mean, median, scaled, total};
 
 use super::candidates::{Candidates, SAMPLE, looks_like_checkpoints};
 use super::cause::{Cause, Cell};
@@ -21,16 +21,16 @@ use crate::thresholds::ranks::{CONTENTION, FEWEST_PLAIN_STEPS, LASTING_STEPS, PA
 /// Slow ranks are grouped by how slow they are, into at most this many causes of one kind.
 const MOST_TIERS: usize = 3;
 
-/// A rank, or a stage.
+/// A rank, a stage, or the ranks of one program.
 struct Unit<'a> {
     traces: &'a [usize],
-    /// Those that it is judged by. A rank with a cause of its own says nothing of its stage.
+    /// Those that it is judged by, ascending. A rank with a cause of its own says nothing of its stage.
     typical: Vec<usize>,
 }
 
 impl Unit<'_> {
     fn slower(&self) -> impl Iterator<Item = usize> {
-        self.traces.iter().copied().filter(|trace| !self.typical.contains(trace))
+        self.traces.iter().copied().filter(|trace| self.typical.binary_search(trace).is_err())
     }
 }
 
@@ -71,12 +71,32 @@ impl Candidates<'_> {
             let typical = traces.iter().copied().filter(|trace| !has_own_cause(trace));
             Unit { traces, typical: typical.collect() }
         });
-        let stages: Vec<Unit> = stages.collect();
+        let mut stages: Vec<Unit> = stages.collect();
+        if !self.model.is_pipeline {
+            self.keep_longest_programs(&mut stages, kind);
+        }
 
         let mut slow = self.slow_units(&stages, kind, true);
         // Where only the first and last stage load data, their loaders are the whole job's.
         slow.retain(|stage| kind != TimeKind::Input || stage.unit.traces.len() == 1 || self.all_load(&stage.peers));
+        // The program that most ranks run is the job's main work, and the others serve it.
+        slow.retain(|stage| self.model.is_pipeline || stage.unit.traces.len() * 2 <= self.model.ranks.len());
         self.in_tiers(slow, kind)
+    }
+
+    /// Programs need not take alike. Only the longest holds the others up, and by no more than it exceeds the next.
+    fn keep_longest_programs(&self, programs: &mut Vec<Unit>, kind: TimeKind) {
+        if programs.len() > 2 {
+            programs.sort_by_cached_key(|program| Reverse(total(self.typical_times(program, kind))));
+            programs.truncate(2);
+        }
+    }
+
+    /// In each step.
+    fn typical_times(&self, unit: &Unit, kind: TimeKind) -> Vec<Nanos> {
+        let model = self.model;
+        let medians = (0..model.steps.len()).map(|step| model.median_rank(&unit.typical, step, kind));
+        medians.map(|cell| cell.map_or(0, |cell| model.own_time(cell, kind))).collect()
     }
 
     fn all_load(&self, traces: &[usize]) -> bool {
@@ -85,11 +105,10 @@ impl Candidates<'_> {
 
     fn slow_units<'a>(&self, units: &'a [Unit], kind: TimeKind, is_stage: bool) -> Vec<Slow<'a>> {
         let model = self.model;
-        let time = |unit: &Unit, step: usize| {
-            model.median_rank(&unit.typical, step, kind).map_or(0, |cell| model.own_time(cell, kind))
-        };
-        let times: Vec<Vec<Nanos>> =
-            units.iter().map(|unit| (0..model.steps.len()).map(|step| time(unit, step)).collect()).collect();
+        if units.len() < 2 {
+            return Vec::new();
+        }
+        let times: Vec<Vec<Nanos>> = units.iter().map(|unit| self.typical_times(unit, kind)).collect();
 
         let mut suspects = suspects::among(&times, self.overview.step);
         suspects.retain(|suspect| suspect.is_proven(self.fewest_plain_steps(&units[suspect.unit], suspect, kind)));

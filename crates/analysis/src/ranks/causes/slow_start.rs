@@ -51,7 +51,7 @@ impl SlowStart {
 
         let length = total(warm_up.iter().map(|step| step.duration()));
         let cost = length.saturating_sub(overview.step.saturating_mul(warm_up.len() as Nanos)).max(0);
-        let model = Model::over(job, Arc::clone(&judged.graph), &[&warm_up[..], &counted].concat());
+        let model = Model::of_own_times(job, Arc::clone(&judged.graph), &[&warm_up[..], &counted].concat());
         let opening = Opening { candidates: Candidates { job, model: &model, overview }, steps: warm_up.len() };
         let reason = opening.reason(cost / warm_up.len() as Nanos);
         Some(Self { first, last, steps: warm_up.len(), length, cost, reason })

@@ -39,7 +39,7 @@ pub fn of(job: &MatchedJob, graph: Option<Arc<Graph>>) -> SlowSteps {
     let quick_step = steps.iter().position(|&step| std::ptr::eq(step, quick));
     let Some(quick_step) = quick_step.filter(|_| !slow.is_empty()) else { return SlowSteps::new() };
 
-    let model = Model::over(job, graph.unwrap_or_else(|| Arc::new(Graph::of(job))), &steps);
+    let model = Model::of_own_times(job, graph.unwrap_or_else(|| Arc::new(Graph::of(job))), &steps);
     let search = Search { job, model: &model, quick_step };
     let mut searched: BTreeMap<StepCause, StepCause> = BTreeMap::new();
     let mut found = SlowSteps::new();

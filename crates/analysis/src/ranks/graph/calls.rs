@@ -2,10 +2,11 @@
 
 use hvd_model::causes::TimeKind;
 use hvd_model::stats::scaled;
+use rayon::prelude::*;
 
 use super::nodes::{Node, NodeId, Nodes, ORIGIN, RankNodes};
 use crate::ranks::{MatchedGroup, MatchedJob};
-use crate::thresholds::ranks::{JUST_AFTER, SHORTEST_UNSEEN_IDLE};
+use crate::thresholds::ranks::{HOST_TOLERANCE, JUST_AFTER, JUST_BEFORE, SHORTEST_UNSEEN_IDLE};
 
 pub fn link(job: &MatchedJob, ranks: &[RankNodes], nodes: &mut Nodes) {
     let mut members: Vec<[NodeId; 2]> = Vec::new();
@@ -39,6 +40,7 @@ pub fn link(job: &MatchedJob, ranks: &[RankNodes], nodes: &mut Nodes) {
 pub fn link_unseen_waits(ranks: &[RankNodes], nodes: &mut Nodes) {
     let idle_time = |node: &Node| if node.kind == TimeKind::Host { 0 } else { node.work - node.own };
     let late: Vec<NodeId> = (0..nodes.next_id())
+        .into_par_iter()
         .filter(|&id| {
             let node = &nodes.list[id as usize];
             node.after != [ORIGIN; 2] && idle_time(node) >= SHORTEST_UNSEEN_IDLE
@@ -84,8 +86,10 @@ fn link_call(job: &MatchedJob, group: &MatchedGroup, position: usize, members: &
     // A broadcast or a reduce can end on some ranks before others have begun.
     let needs_all =
         group.at(&job.ranks, position).all(|(_, operation)| operation.description.collective.waits_for_all());
-    for &[_, end] in &*members {
-        let needed = arrivals.partition_point(|&arrival| needs_all || nodes.time(arrival) <= nodes.time(end));
+    for &[start, end] in &*members {
+        // A long wait that seems to end just before another rank arrives shows only that their clocks differ.
+        let doubt = scaled(nodes.time(end) - nodes.time(start), JUST_BEFORE).min(HOST_TOLERANCE);
+        let needed = arrivals.partition_point(|&arrival| needs_all || nodes.time(arrival) <= nodes.time(end) + doubt);
         if let Some(&last) = arrivals[..needed].last() {
             also_follow(nodes, end, last);
         }

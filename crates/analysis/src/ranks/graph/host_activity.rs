@@ -4,6 +4,7 @@ use crate::thresholds::ranks::{LATEST_STAMP, SHORTEST_UNSEEN_WAIT};
 use hvd_model::Nanos;
 use hvd_model::ranks::host::Purpose;
 use hvd_model::ranks::{Operation, RankTrace, Runs};
+use hvd_model::stats::cursor::Cursor;
 use hvd_model::stats::intervals::{self, Interval};
 
 /// When the host is inside a data loader.
@@ -18,20 +19,28 @@ pub fn busy(trace: &RankTrace) -> Vec<Interval> {
     intervals::union(trace.host.busy.iter().copied().chain(input(trace)).chain(marks))
 }
 
-/// The instants at which the host is seen to go from one thing to the next, in order.
-pub fn turns(trace: &RankTrace) -> Vec<Nanos> {
+/// For each of these times, which are in order: the last instant before it at which the host is seen to go from one
+/// thing to the next.
+pub fn last_turns(trace: &RankTrace, times: &[Nanos]) -> Vec<Nanos> {
     let spans = trace.host.spans.iter().flat_map(|span| [span.start, span.end]);
     let calls = trace.operations.iter().filter(|own| own.description.runs == Runs::InCaller).map(|own| own.start);
-    let mut turns: Vec<Nanos> = spans.chain(calls).collect();
-    turns.sort_unstable();
+
+    let mut turns = vec![Nanos::MIN; times.len() + 1];
+    let mut cursor = Cursor::default();
+    for turn in spans.chain(calls) {
+        let last = &mut turns[cursor.partition_point(times, |&time| time <= turn)];
+        *last = turn.max(*last);
+    }
+    for place in 1..turns.len() {
+        turns[place] = turns[place].max(turns[place - 1]);
+    }
     turns
 }
 
 /// When the host began to wait for an operation, which it may have begun long before and computed beside.
-pub fn waits_from((start, end): Interval, busy: &[Interval], turns: &[Nanos]) -> Nanos {
-    let last_work = busy[..busy.partition_point(|&(begun, _)| begun < end)].last().map(|&(_, ended)| ended);
-    let last_turn = turns[..turns.partition_point(|&turn| turn < end)].last().copied();
-    last_work.max(last_turn).unwrap_or(start).clamp(start, end)
+pub fn waits_from((start, end): Interval, busy: &[Interval], cursor: &mut Cursor) -> Nanos {
+    let last_work = busy[..cursor.partition_point(busy, |&(begun, _)| begun < end)].last();
+    last_work.map_or(start, |&(_, ended)| ended.clamp(start, end))
 }
 
 /// A worker thread wakes the host and then stamps its span's end, which can be milliseconds later on a busy

@@ -3,6 +3,7 @@
 use hvd_model::Nanos;
 use hvd_model::ranks::RankTrace;
 use hvd_model::ranks::host::{CallKind, RuntimeCall};
+use hvd_model::stats::cursor::Cursor;
 use hvd_model::stats::intervals::{self, Interval};
 
 use super::host_activity::{busy, input};
@@ -79,6 +80,7 @@ fn waits_by_polling(trace: &RankTrace, works: &[Work], busy: &[Interval]) -> Vec
     let active = intervals::union(busy.iter().copied().chain(calls));
 
     let mut waits = Vec::new();
+    let mut cursor = Cursor::default();
     let mut drained = Nanos::MIN;
     for (index, work) in works.iter().enumerate() {
         drained = drained.max(work.end);
@@ -87,7 +89,7 @@ fn waits_by_polling(trace: &RankTrace, works: &[Work], busy: &[Interval]) -> Vec
             continue;
         }
 
-        let begun = active.partition_point(|&(start, _)| start < drained - STREAM_SLACK);
+        let begun = cursor.partition_point(&active, |&(start, _)| start < drained - STREAM_SLACK);
         let idle_since = active[..begun].last().map_or(work.queued, |&(_, end)| end.max(work.queued));
         let goes_on = active.get(begun).map_or(next_launch, |&(start, _)| start.min(next_launch));
         if drained - idle_since >= SHORTEST_UNSEEN_WAIT && goes_on <= drained + SLOWEST_REACTION {

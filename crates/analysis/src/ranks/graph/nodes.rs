@@ -5,11 +5,14 @@ use std::ops::Range;
 use hvd_model::Nanos;
 use hvd_model::causes::TimeKind;
 use hvd_model::stats::intervals::Interval;
+use rayon::prelude::*;
 
 pub type NodeId = u32;
 
 /// The first node: time zero on the job's clock, which whatever follows nothing else follows.
 pub const ORIGIN: NodeId = 0;
+
+const NODES_IN_A_TASK: usize = 1 << 13;
 
 #[derive(Clone, Copy)]
 pub struct Node {
@@ -70,6 +73,11 @@ impl Nodes {
         nodes
     }
 
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.list.reserve_exact(more);
+        self.recorded.reserve_exact(more);
+    }
+
     pub(super) fn next_id(&self) -> NodeId {
         self.list.len() as NodeId
     }
@@ -99,9 +107,10 @@ impl Nodes {
     /// Takes over one rank's nodes, and returns by how much their ids have risen.
     pub(super) fn append(&mut self, other: Self) -> NodeId {
         let rise = self.next_id() - 1;
-        let moved = other.list[1..].iter().map(|node| Node { after: node.after.map(|id| risen(id, rise)), ..*node });
-        self.list.extend(moved);
-        self.recorded.extend(&other.recorded[1..]);
+        // Most of the time goes into touching new memory, which threads do side by side.
+        let nodes = other.list[1..].par_iter().with_min_len(NODES_IN_A_TASK);
+        self.list.par_extend(nodes.map(|node| Node { after: node.after.map(|id| risen(id, rise)), ..*node }));
+        self.recorded.par_extend(other.recorded[1..].par_iter().with_min_len(NODES_IN_A_TASK));
         rise
     }
 
@@ -119,6 +128,11 @@ impl Nodes {
         let mut order = Vec::with_capacity(self.list.len());
         let mut open: Vec<NodeId> = Vec::new();
         for root in 1..self.next_id() {
+            let is_ready = self.list[root as usize].after.iter().all(|&before| visits[before as usize] == Visit::Done);
+            if is_ready && visits[root as usize] == Visit::New {
+                visits[root as usize] = Visit::Done;
+                order.push(root);
+            }
             open.extend((visits[root as usize] == Visit::New).then_some(root));
             while let Some(&id) = open.last() {
                 visits[id as usize] = Visit::Open;

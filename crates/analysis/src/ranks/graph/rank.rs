@@ -19,6 +19,8 @@ struct Builder<'a> {
     nodes: Nodes,
     places: RankNodes,
     streams: Streams,
+    /// Room for the work that one call waits for.
+    awaited: Vec<Launched>,
     /// The host's last node.
     host: NodeId,
     /// Input or host.
@@ -42,6 +44,7 @@ pub fn build(rank: &MatchedRank, works: &Works) -> (Nodes, RankNodes) {
             blocking_calls: Vec::new(),
         },
         streams: Streams::default(),
+        awaited: Vec::new(),
         host: ORIGIN,
         activity: TimeKind::Host,
         kernels: 0,
@@ -136,28 +139,28 @@ impl Builder<'_> {
     fn add_wait(&mut self, call: RuntimeCall) -> bool {
         let start = call.start + self.rank.shift;
         let end = call.end + self.rank.shift;
-        let ended: Vec<Launched> = self.streams.ended_by(end + STREAM_SLACK).collect();
+        let ended = || self.streams.ended_by(end + STREAM_SLACK);
         let last_inside = self.streams.ending_nearest(end).filter(|work| work.end + STREAM_SLACK > start);
 
         // A synchronise that found the GPU idle would still wait for it if the host were quicker.
-        let awaited: Vec<Launched> = match call.kind {
-            CallKind::DeviceSynchronize => ended,
+        let awaited = &mut self.awaited;
+        match call.kind {
+            CallKind::DeviceSynchronize => awaited.extend(ended()),
             CallKind::StreamSynchronize => {
-                let last_kernel = ended.into_iter().filter(|work| !work.is_collective).max_by_key(|work| work.end);
-                last_inside.or(last_kernel).into_iter().collect()
+                let last_kernel = || ended().filter(|work| !work.is_collective).max_by_key(|work| work.end);
+                awaited.extend(last_inside.or_else(last_kernel));
             }
-            CallKind::EventSynchronize | CallKind::Blocking => last_inside.into_iter().collect(),
+            CallKind::EventSynchronize | CallKind::Blocking => awaited.extend(last_inside),
             CallKind::Launch => {
-                let is_full = self.streams.unfinished_at(start) >= SHORTEST_FULL_QUEUE;
-                last_inside.filter(|_| is_full).into_iter().collect()
+                awaited.extend(last_inside.filter(|_| self.streams.unfinished_at(start) >= SHORTEST_FULL_QUEUE));
             }
-        };
+        }
         if awaited.is_empty() {
             return false;
         }
 
-        let after =
-            [self.host_at(start), awaited.iter().fold(ORIGIN, |joined, work| self.nodes.join(joined, work.node))];
+        let host = self.host_at(start);
+        let after = [host, self.awaited.drain(..).fold(ORIGIN, |joined, work| self.nodes.join(joined, work.node))];
         // What a copy or a launch takes beyond the wait is the host's work; for a synchronise it is latency.
         let is_latency = last_inside.is_some_and(|work| {
             work.end + STREAM_SLACK > end || !matches!(call.kind, CallKind::Blocking | CallKind::Launch)

@@ -39,8 +39,12 @@ impl Graph {
         let built: Vec<_> = ranks.map(|(rank, works)| rank::build(rank, &works)).collect();
 
         let operations: usize = job.ranks.iter().map(|rank| rank.trace.operations.len()).sum();
-        let mut nodes = Nodes::with_capacity(built.iter().map(|(own, _)| own.list.len()).sum::<usize>() + operations);
-        let mut ranks = Vec::new();
+        let later_nodes: usize = built.iter().skip(1).map(|(own, _)| own.list.len()).sum();
+        let mut built = built.into_iter();
+        // The first rank's nodes keep their ids.
+        let (mut nodes, mut ranks) =
+            built.next().map_or_else(|| (Nodes::with_capacity(0), Vec::new()), |(own, places)| (own, vec![places]));
+        nodes.reserve(later_nodes + operations);
         for (own, mut places) in built {
             let rise = nodes.append(own);
             places.first += rise;
@@ -99,7 +103,8 @@ impl Graph {
     /// Every node's time if these changes were made.
     pub fn replay(&self, changes: impl IntoIterator<Item = Change>) -> Vec<Nanos> {
         let nodes = &self.nodes.list;
-        let mut times: Vec<Nanos> = nodes.iter().map(|node| node.work).collect();
+        // Until its turn comes, a node's place holds what is added to its work.
+        let mut times: Vec<Nanos> = vec![0; nodes.len()];
         let mut released = Vec::new();
         for Change { node: id, by } in changes {
             if by == Change::RELEASE {
@@ -108,17 +113,18 @@ impl Graph {
                 continue;
             }
             let node = self.node(id);
-            let least = (node.work - node.own).max(node.work.min(0));
+            let least = (-node.own).max(-node.work.max(0));
             times[id as usize] = times[id as usize].saturating_add(by).max(least);
         }
 
         for &id in &self.order {
-            let [first, second] = nodes[id as usize].after;
+            let Node { after: [first, second], work, .. } = nodes[id as usize];
             if released.get(id as usize) == Some(&true) {
                 times[id as usize] = times[first as usize];
                 continue;
             }
-            times[id as usize] = times[id as usize].saturating_add(times[first as usize].max(times[second as usize]));
+            let ready = times[first as usize].max(times[second as usize]);
+            times[id as usize] = times[id as usize].saturating_add(work).saturating_add(ready);
         }
         times
     }

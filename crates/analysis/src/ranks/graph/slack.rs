@@ -13,12 +13,14 @@
 //! together. Only lengths are compared between teams, so this needs no common clock.
 
 use hvd_model::Nanos;
+use hvd_model::stats::cursor::Cursor;
 use hvd_model::stats::{intervals, mean, scaled};
+use rayon::prelude::*;
 
 use super::nodes::NodeId;
 use super::replay::{Change, Graph};
 use crate::ranks::MatchedJob;
-use crate::ranks::step_table::{JobStep, StepPart};
+use crate::ranks::step_table::JobStep;
 use crate::thresholds::ranks::LEAST_SLACK;
 
 pub struct Slack {
@@ -39,29 +41,35 @@ struct TeamStep {
 impl Slack {
     /// Nothing if the graph itself ties all ranks together.
     pub fn of(job: &MatchedJob, graph: &Graph, judged: &[&JobStep]) -> Option<Self> {
-        let loose = without_partner(job, graph);
-        let has_all_ranks = job.world.is_none_or(|world| job.ranks.len() >= world as usize);
-        let mut changes = Vec::new();
-        let mut longest = Vec::new();
-        for step in judged {
-            let by_rank = step.parts.iter().map(|part| in_step(&loose[part.trace], graph, part));
-            let times: Vec<Nanos> = by_rank.clone().map(|operations| wall_time(operations, graph)).collect();
-            // All may wait for a rank without a file, and a rank that has no call to it says nothing of that.
-            let least = times.iter().copied().filter(|&time| time > 0 || has_all_ranks).min().unwrap_or(0);
-            longest.push(times.iter().copied().max().unwrap_or(0));
-
-            for (operations, &time) in by_rank.zip(&times).filter(|&(_, &time)| time > least) {
-                let share = (time - least) as f64 / time as f64;
-                let shorten = |&[_, end]: &[NodeId; 2]| Change { node: end, by: -scaled(graph.node(end).own, share) };
-                changes.extend(operations.iter().map(shorten));
-            }
+        if job.ranks.len() < 2 {
+            return None;
         }
+        let loose = without_partner(job, graph);
+        let by_rank = loose.par_iter().enumerate().map(|(trace, own)| in_steps(own, graph, judged, trace));
+        let by_rank: Vec<Vec<InStep>> = by_rank.collect();
+        let times = |step: usize| by_rank.iter().map(move |own| own[step].time);
 
         let teams = teams(job);
+        let longest = mean((0..judged.len()).map(|step| times(step).max().unwrap_or(0)));
         let step = mean(judged.iter().map(|step| step.duration()));
-        let is_loose = teams.iter().any(|&team| team > 0) || mean(longest.into_iter()) > scaled(step, LEAST_SLACK);
-        (job.ranks.len() > 1 && is_loose)
-            .then(|| Self { changes, steps: judged.iter().map(|step| team_steps(job, graph, step, &teams)).collect() })
+        if teams.iter().all(|&team| team == 0) && longest <= scaled(step, LEAST_SLACK) {
+            return None;
+        }
+
+        let has_all_ranks = job.world.is_none_or(|world| job.ranks.len() >= world as usize);
+        // All may wait for a rank without a file, and a rank that has no call to it says nothing of that.
+        let least = |step| times(step).filter(|&time| time > 0 || has_all_ranks).min().unwrap_or(0);
+        let least: Vec<Nanos> = (0..judged.len()).map(least).collect();
+        let changes = by_rank.par_iter().flat_map_iter(|own| {
+            own.iter().zip(&least).filter(|&(own, &least)| own.time > least).flat_map(|(own, least)| {
+                let share = (own.time - least) as f64 / own.time as f64;
+                own.operations
+                    .iter()
+                    .map(move |&[_, end]| Change { node: end, by: -scaled(graph.node(end).own, share) })
+            })
+        });
+        let steps = judged.par_iter().map(|step| team_steps(job, graph, step, &teams));
+        Some(Self { changes: changes.collect(), steps: steps.collect() })
     }
 
     /// For each step of a replay: when its slowest team began, and the node with which that ends.
@@ -101,10 +109,21 @@ fn without_partner(job: &MatchedJob, graph: &Graph) -> Vec<Vec<[NodeId; 2]>> {
     by_rank.collect()
 }
 
-fn in_step<'a>(operations: &'a [[NodeId; 2]], graph: &Graph, part: &StepPart) -> &'a [[NodeId; 2]] {
-    let nodes = &graph.ranks[part.trace].steps[part.index].nodes;
-    let place = |node: NodeId| operations.partition_point(|&[start, _]| start < node);
-    operations.get(place(nodes.start)..place(nodes.end)).unwrap_or_default()
+/// A rank's operations without a partner in one step.
+struct InStep<'a> {
+    operations: &'a [[NodeId; 2]],
+    time: Nanos,
+}
+
+fn in_steps<'a>(operations: &'a [[NodeId; 2]], graph: &Graph, judged: &[&JobStep], trace: usize) -> Vec<InStep<'a>> {
+    let mut cursor = Cursor::default();
+    let steps = judged.iter().map(|step| {
+        let nodes = &graph.ranks[trace].steps[step.parts[trace].index].nodes;
+        let mut place = |node: NodeId| cursor.partition_point(operations, |&[start, _]| start < node);
+        let operations = operations.get(place(nodes.start)..place(nodes.end)).unwrap_or_default();
+        InStep { operations, time: wall_time(operations, graph) }
+    });
+    steps.collect()
 }
 
 fn wall_time(operations: &[[NodeId; 2]], graph: &Graph) -> Nanos {
@@ -139,5 +158,6 @@ fn team_steps(job: &MatchedJob, graph: &Graph, step: &JobStep, teams: &[usize]) 
         team.ends.push(graph.ranks[part.trace].steps[part.index].end);
     }
     steps.retain(|team| !team.ends.is_empty());
+    steps.shrink_to_fit();
     steps
 }

@@ -1,6 +1,7 @@
 //! The work that a rank has launched so far, by stream, and which of it later work waits for.
 
 use hvd_model::Nanos;
+use hvd_model::stats::cursor::Cursor;
 
 use super::nodes::{NodeId, Nodes, ORIGIN};
 use crate::thresholds::ranks::STREAM_SLACK;
@@ -96,7 +97,8 @@ impl Streams {
 
 impl Stream {
     fn ended_by(&self, time: Nanos) -> usize {
-        self.work.partition_point(|work| work.end <= time)
+        // The host seldom runs far ahead, so the search begins at the latest work.
+        Cursor::at(self.work.len()).partition_point(&self.work, |work| work.end <= time)
     }
 }
 

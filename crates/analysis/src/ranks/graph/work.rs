@@ -3,6 +3,7 @@
 use hvd_model::Nanos;
 use hvd_model::causes::TimeKind;
 use hvd_model::ranks::{Kernel, Operation, Runs};
+use hvd_model::stats::cursor::Cursor;
 
 use super::host_activity;
 use crate::ranks::MatchedGroup;
@@ -72,9 +73,10 @@ fn operations(rank: &MatchedRank) -> Vec<Work> {
     ends.sort_unstable();
     let busy = if ends.is_empty() { Vec::new() } else { host_activity::busy(trace) };
     let any_in_caller = trace.operations.iter().any(|own| own.description.runs == Runs::InCaller);
-    let turns = if any_in_caller { host_activity::turns(trace) } else { Vec::new() };
+    let turns = if any_in_caller { host_activity::last_turns(trace, &ends) } else { Vec::new() };
 
     let mut lanes = Lanes::default();
+    let (mut in_busy, mut in_ends) = (Cursor::default(), Cursor::default());
     let works = (0..).zip(rank.operations()).map(|(index, operation)| {
         let mut work = Work {
             queued: trace.queued(operation.launched, operation.start, operation.is_left_over),
@@ -90,9 +92,12 @@ fn operations(rank: &MatchedRank) -> Vec<Work> {
             Runs::OnDevice => return work,
             Runs::OnWorker => {
                 work.end = host_activity::end_on_host(&operation, &busy, &ends);
-                host_activity::waits_from((work.start, work.end), &busy, &[])
+                host_activity::waits_from((work.start, work.end), &busy, &mut in_busy)
             }
-            Runs::InCaller => host_activity::waits_from(operation.time(), &busy, &turns),
+            Runs::InCaller => {
+                let last_turn = turns[in_ends.partition_point(&ends, |&end| end < operation.end)];
+                host_activity::waits_from(operation.time(), &busy, &mut in_busy).max(last_turn)
+            }
         };
         if operation.description.runs == Runs::InCaller && operation.matched.is_none() {
             // Without its other side, the wait is all that is known of it.
@@ -146,7 +151,9 @@ fn overlaps(list: &[Work], operations: usize) -> Vec<u32> {
         }
     }
     let later = launched_before.into_iter().zip(ends);
-    later.map(|(before, end)| starts[before..].partition_point(|&start| start < end) as u32).collect()
+    later
+        .map(|(before, end)| Cursor::default().partition_point(&starts[before..], |&start| start < end) as u32)
+        .collect()
 }
 
 pub fn share_overlaps(groups: &[MatchedGroup], works: &mut [Works]) {

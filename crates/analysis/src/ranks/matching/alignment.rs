@@ -3,7 +3,6 @@
 //! Sequence numbers are used where the trace has them, then the marks of the steps, and then the
 //! order alone. Recordings may begin and end at different calls; what they share is paired.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -39,6 +38,8 @@ pub struct Side<'a> {
     origin: Nanos,
     trace: &'a RankTrace,
     calls: Vec<&'a Operation>,
+    /// Beside the calls: the numbers of their steps.
+    steps: Vec<Option<u64>>,
     message_bytes: &'a [Option<u64>],
     cycles: Vec<Cycle>,
 }
@@ -57,10 +58,13 @@ impl<'a> Side<'a> {
         let trace = &rank.trace;
         let calls: Vec<&Operation> = member.operations.iter().map(|&index| &trace.operations[index as usize]).collect();
 
+        let mut step_of = trace.step_finder();
+        let steps: Vec<Option<u64>> = calls.iter().map(|call| trace.steps[step_of(call.issued())?].number).collect();
+
         let mut cycles: Vec<Cycle> = Vec::new();
         for own in calls.chunk_by(|a, b| trace.recording_at(a.start) == trace.recording_at(b.start)) {
             let first = cycles.last().map_or(0, |before| before.positions.end);
-            let steps = own.iter().filter_map(|call| trace.step_number(call.issued()));
+            let steps = steps[first as usize..][..own.len()].iter().flatten().copied();
             cycles.push(Cycle {
                 recording: trace.recording_at(own[0].start),
                 positions: first..first + own.len() as u32,
@@ -73,6 +77,7 @@ impl<'a> Side<'a> {
             origin: trace.origin,
             trace,
             calls,
+            steps,
             message_bytes: &member.message_bytes,
             cycles,
         }
@@ -83,7 +88,7 @@ impl<'a> Side<'a> {
     }
 
     fn step(&self, position: u32) -> Option<u64> {
-        self.trace.step_number(self.call(position).issued())
+        self.steps[position as usize]
     }
 
     fn time(&self, position: u32) -> (Nanos, Nanos) {
@@ -239,20 +244,24 @@ impl Lists<'_> {
 
     /// The pairs of the steps in which both have equally many calls, and the calls of the other shared steps.
     fn by_steps(&self) -> Option<(Pairs, Vec<[Vec<u32>; 2]>)> {
-        let mut steps: BTreeMap<Option<u64>, [Vec<u32>; 2]> = BTreeMap::new();
-        for (index, side) in [self.first, self.second].into_iter().enumerate() {
-            for position in self.positions[index].clone() {
-                steps.entry(side.step(position)).or_default()[index].push(position);
-            }
-        }
+        let [first, second] = [(self.first, 0), (self.second, 1)].map(|(side, index)| {
+            let mut positions: Vec<u32> = self.positions[index].clone().collect();
+            positions.sort_by_key(|&position| side.step(position));
+            positions
+        });
+        let mut others = second.chunk_by(|&a, &b| self.second.step(a) == self.second.step(b)).peekable();
 
         let mut even = Vec::new();
         let mut uneven = Vec::new();
-        for (step, [first, second]) in steps {
-            if step.is_some() && first.len() == second.len() {
-                even.extend(first.into_iter().zip(second));
-            } else if !first.is_empty() && !second.is_empty() {
-                uneven.push([first, second]);
+        for own in first.chunk_by(|&a, &b| self.first.step(a) == self.first.step(b)) {
+            let step = self.first.step(own[0]);
+            while others.next_if(|other| self.second.step(other[0]) < step).is_some() {}
+            match others.next_if(|other| self.second.step(other[0]) == step) {
+                Some(other) if step.is_some() && own.len() == other.len() => {
+                    even.extend(own.iter().copied().zip(other.iter().copied()));
+                }
+                Some(other) => uneven.push([own.to_vec(), other.to_vec()]),
+                None => {}
             }
         }
         even.sort_unstable();

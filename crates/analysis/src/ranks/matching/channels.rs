@@ -1,5 +1,6 @@
 //! Sorts operations into channels: a group's collectives, or the messages from one rank to another.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -29,12 +30,28 @@ pub struct Channel {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct GroupKey<'a> {
     name: Option<&'a str>,
-    ranks: Option<&'a [Rank]>,
+    ranks: Option<Ranks<'a>>,
     size: Option<u32>,
     /// Libraries run side by side, in no common order.
     transport: Transport,
     /// Kernels that may be all-to-alls or batches of messages must not spoil the others' match.
     is_doubtful: bool,
+}
+
+/// A group's members share one list of thousands, which is then not compared with itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Ranks<'a>(&'a [Rank]);
+
+impl Ord for Ranks<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if std::ptr::eq(self.0, other.0) { Ordering::Equal } else { self.0.cmp(other.0) }
+    }
+}
+
+impl PartialOrd for Ranks<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -60,9 +77,9 @@ pub fn of(ranks: &[MatchedRank], world: Option<u32>) -> Vec<Channel> {
     let has_several_groups = ranks.iter().any(|rank| rank.trace.membership.group_count > Some(1));
     let mut channels = Vec::new();
     for (key, members) in sorter.groups {
-        let size = key.ranks.map(|ranks| ranks.len() as u32).or(key.size).or(world);
+        let size = key.ranks.map(|Ranks(ranks)| ranks.len() as u32).or(key.size).or(world);
         let is_complete = match key.ranks {
-            Some(ranks) => ranks.iter().all(|rank| present.contains(rank)),
+            Some(Ranks(ranks)) => ranks.iter().all(|rank| present.contains(rank)),
             None => size == Some(members.len() as u32) || world == Some(present.len() as u32),
         };
         let name = key.name.map_or("calls that name no group".to_owned(), |name| format!("group {name}"));
@@ -115,7 +132,7 @@ impl<'a> Sorter<'a> {
         for (about, operations) in by_description.into_values() {
             let key = GroupKey {
                 name: about.group.as_deref(),
-                ranks: membership.members(about),
+                ranks: membership.members(about).map(Ranks),
                 size: about.group_size,
                 transport: about.transport,
                 is_doubtful: is_doubtful(about),

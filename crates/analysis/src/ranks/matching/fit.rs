@@ -36,7 +36,8 @@ pub struct Fit {
     pub is_messages: bool,
     /// The calls had to meet, so that they say how the clocks stand.
     pub sets_clocks: bool,
-    is_one_host: bool,
+    /// One host has one clock, and a few pairs show no spread, so there ends that lie apart are the calls' own doing.
+    ends_tell_clocks: bool,
     /// The ends move steadily apart.
     drifts_apart: bool,
 }
@@ -73,7 +74,7 @@ impl Fit {
             tolerance,
             is_messages: rules.is_messages,
             sets_clocks: true,
-            is_one_host: rules.is_one_host,
+            ends_tell_clocks: !rules.is_one_host && !rules.is_messages && pairs.len() >= FEWEST_PAIRS,
             drifts_apart: !rules.is_messages && drifts_apart(pairs, tolerance),
         })
     }
@@ -103,11 +104,10 @@ impl Fit {
         self.spread.saturating_add(MICROSECOND).saturating_mul(factor) < other.spread
     }
 
-    /// The hosts' clocks stand, unless the calls refute them or their ends clearly tell better. One host has one
-    /// clock, so there ends that lie apart are the collective's own doing.
+    /// The hosts' clocks stand, unless the calls refute them or their ends clearly tell better.
     pub fn offset(&self) -> Nanos {
-        let is_clear = self.typical.saturating_abs() / CLEAR_OFFSET > self.spread && !self.is_messages;
-        if self.allows(0) && (self.is_one_host || !is_clear) { 0 } else { self.typical.max(self.least).min(self.most) }
+        let is_clear = self.ends_tell_clocks && self.typical.saturating_abs() / CLEAR_OFFSET > self.spread;
+        if self.allows(0) && !is_clear { 0 } else { self.typical.max(self.least).min(self.most) }
     }
 
     /// Whether one more call agrees.

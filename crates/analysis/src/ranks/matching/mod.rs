@@ -14,12 +14,11 @@ mod group;
 mod step_numbers;
 mod unknown_kernels;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use alignment::{Aligned, Side};
 use channels::Channel;
 pub use channels::Member;
 use clocks::Link;
+use foldhash::{HashMap, HashSet};
 pub use group::MatchedGroup;
 use hvd_model::codes::RanksCode;
 use hvd_model::warning::Warning;
@@ -127,15 +126,13 @@ fn line_up(ranks: &[MatchedRank], channel: &Channel) -> Result<LinedUp, String> 
     let reference_side = side(reference);
     let count = members[reference].operations.len();
 
-    let mut links = Vec::new();
-    // For each member: its position for each of the reference's.
-    let mut positions: Vec<Vec<Option<u32>>> = Vec::new();
-    for index in 0..members.len() {
+    // For each member: its links, and its position for each of the reference's.
+    let aligned = (0..members.len()).into_par_iter().map(|index| {
         if index == reference {
-            positions.push((0..count as u32).map(Some).collect());
-            continue;
+            return Ok((Vec::new(), (0..count as u32).map(Some).collect()));
         }
 
+        let mut links = Vec::new();
         let mut own = vec![None; count];
         for Aligned { recordings, pairs, fit } in alignment::align(&reference_side, &side(index), channel.is_messages)?
         {
@@ -145,8 +142,12 @@ fn line_up(ranks: &[MatchedRank], channel: &Channel) -> Result<LinedUp, String> 
                 own[theirs as usize] = Some(ours);
             }
         }
-        positions.push(own);
-    }
+        Ok((links, own))
+    });
+    // The first refusal in order is the one that is told, however many threads there are.
+    let aligned: Vec<Result<_, String>> = aligned.collect();
+    let (links, positions): (Vec<Vec<Link>>, Vec<Vec<Option<u32>>>) = aligned.into_iter().collect::<Result<_, _>>()?;
+    let links = links.into_iter().flatten().collect();
 
     let shared: Vec<usize> = (0..count).filter(|&at| positions.iter().all(|own| own[at].is_some())).collect();
     if shared.is_empty() {
@@ -167,7 +168,7 @@ fn line_up(ranks: &[MatchedRank], channel: &Channel) -> Result<LinedUp, String> 
 
 fn record_matches(ranks: &mut [MatchedRank], groups: &[MatchedGroup]) {
     // A batch is matched once all its messages are. By trace and operation: how many are, and its match so far.
-    let mut batches: BTreeMap<(usize, u32), (usize, Match)> = BTreeMap::new();
+    let mut batches: HashMap<(usize, u32), (usize, Match)> = HashMap::default();
     let complete = groups.iter().filter(|group| group.is_complete);
     let positions = complete.flat_map(|group| (0..group.len()).map(move |position| (group, position)));
     for (call, (group, position)) in (1..).zip(positions) {
@@ -227,7 +228,7 @@ fn refusal_warning(refusals: &[String], are_groups_mixed: bool) -> Option<Warnin
 }
 
 fn lacking_steps(ranks: &[MatchedRank]) -> Option<Warning> {
-    let numbers: BTreeSet<u64> =
+    let numbers: HashSet<u64> =
         ranks.iter().flat_map(|rank| &rank.trace.steps).filter_map(|step| step.number).collect();
     let most = ranks.iter().map(|rank| rank.trace.steps.len()).max()?.max(numbers.len());
     let lacking = ranks.iter().filter(|rank| rank.trace.steps.len() < most);

@@ -89,6 +89,11 @@ fn lead(ranks: &[MatchedRank], first: &Member, second: &Member) -> Option<i64> {
         i64::try_from(i128::from(number(second, position)?) - i128::from(number(first, position)?)).ok()
     };
 
+    let has_numbers = |member: &Member| ranks[member.trace].trace.steps.iter().any(|step| step.number.is_some());
+    if !has_numbers(first) || !has_numbers(second) {
+        return None;
+    }
+
     let mut leads = (0..first.operations.len()).filter_map(at);
     let lead = leads.next()?;
     (lead == 0 || leads.all(|other| other == lead)).then_some(lead)

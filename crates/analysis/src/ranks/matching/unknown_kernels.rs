@@ -15,6 +15,7 @@ use foldhash::HashMap;
 use hvd_model::Nanos;
 use hvd_model::codes::RanksCode;
 use hvd_model::ranks::{Description, KernelKind, KernelName, Operation, RankTrace, short_kernel_name};
+use hvd_model::stats::cursor::Cursor;
 use hvd_model::stats::{scaled, total};
 use hvd_model::warning::Warning;
 use rayon::prelude::*;
@@ -81,12 +82,13 @@ fn runs<'a>(rank: &MatchedRank, names: &BTreeSet<&'a str>) -> HashMap<&'a str, V
     let mut known_ends: Vec<Nanos> = rank.trace.operations.iter().map(|operation| operation.end).collect();
     known_ends.sort_unstable();
 
+    let mut cursor = Cursor::default();
     let mut lists = vec![Vec::new(); names.len()];
     let mut places: HashMap<*const KernelName, Option<usize>> = HashMap::default();
     for kernel in rank.trace.kernels.iter().filter(|kernel| !kernel.is_left_over) {
         let place = places.entry(Arc::as_ptr(&kernel.name));
         if let Some(place) = *place.or_insert_with(|| names.binary_search(&&*kernel.name.text).ok()) {
-            let ended_by = |time: Nanos| known_ends.partition_point(|&end| end <= time);
+            let mut ended_by = |time: Nanos| cursor.partition_point(&known_ends, |&end| end <= time);
             let is_held_up = ended_by(kernel.end) > ended_by(kernel.start + KERNEL_TOLERANCE);
             lists[place].push(Run { start: kernel.start + rank.shift, end: kernel.end + rank.shift, is_held_up });
         }

@@ -10,14 +10,19 @@ use foldhash::HashMap;
 use hvd_model::Nanos;
 use hvd_model::ranks::{Description, Operation, RankTrace, Runs};
 use hvd_model::stats::{median, scaled};
+use rayon::prelude::*;
 
 use crate::thresholds::regions::{CALLS_IN_A_ROUND, ENDS_APART};
 
 /// Says so if the calls are on several communicators, and then keeps them from being matched.
 pub fn set_apart(traces: &mut [RankTrace]) -> bool {
-    let rounds: Vec<Vec<Vec<&Operation>>> = traces.iter().map(rounds).collect();
+    let rounds: Vec<Vec<Vec<&Operation>>> = traces.par_iter().map(rounds).collect();
     let Some((first, others)) = rounds.split_first() else { return false };
-    if !others.iter().any(|own| differ(first, own)) {
+    let takes_no_part = |trace: &RankTrace| {
+        !trace.operations.is_empty() && !trace.operations.iter().any(names_no_group) && !trace.recordings[0].is_cut
+    };
+    let leave_some_out = traces.iter().any(takes_no_part) && rounds.iter().flatten().any(|round| !round.is_empty());
+    if !leave_some_out && !others.par_iter().any(|own| differ(first, own)) {
         return false;
     }
 
@@ -46,8 +51,9 @@ fn rounds(trace: &RankTrace) -> Vec<Vec<&Operation>> {
     }
 
     let mut rounds = vec![Vec::new(); trace.steps.len()];
+    let mut step_of = trace.step_finder();
     for call in calls {
-        if let Some(step) = trace.step_of(call.issued()) {
+        if let Some(step) = step_of(call.issued()) {
             rounds[step].push(call);
         }
     }

@@ -16,8 +16,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use hvd_model::Nanos;
 use hvd_model::labels::Collective;
+use hvd_model::ranks::host::HostSpan;
 use hvd_model::ranks::{Description, Operation, RankTrace, Runs};
 use hvd_model::stats::median;
+use rayon::prelude::*;
 
 use super::nesting::{self, Boundary};
 use crate::thresholds::regions::{FEWEST_STEPS, MAKES_UP, SMALLEST_SPREAD, WEIGHT_OF_CLOCKS};
@@ -35,17 +37,20 @@ pub fn add(traces: &mut [RankTrace]) -> Option<Vec<String>> {
     let waits = grid.waits();
     let names: BTreeSet<&str> = waits.iter().filter_map(|place| place.inside).collect();
     let names = names.into_iter().map(str::to_owned).collect();
+    let waits: Vec<_> = waits.into_iter().map(|place| (place, grid.needed(place))).collect();
     let operations: Vec<Vec<Operation>> =
-        (0..traces.len()).map(|rank| grid.operations(&waits, rank, traces[rank].origin)).collect();
-    for (trace, operations) in traces.iter_mut().zip(operations) {
-        // As in a call of MPI, what a library does in a wait is part of it.
+        (0..traces.len()).into_par_iter().map(|rank| grid.operations(&waits, rank, traces[rank].origin)).collect();
+    let lacking_on_few = grid.lacking_on_few;
+    traces.par_iter_mut().zip(operations).for_each(|(trace, operations)| {
+        // As in a call of MPI, what a library does in a wait is part of it. So is a region that was only lost on some ranks.
         let is_in_wait = |time: Nanos| {
             let begun = operations.partition_point(|wait| wait.start < time);
             operations[..begun].last().is_some_and(|wait| time < wait.end)
         };
-        trace.host.spans.retain(|span| nesting::is_region(span) || !is_in_wait(span.start) && !is_in_wait(span.end));
+        let is_work = |span: &HostSpan| nesting::is_region(span) && !lacking_on_few.contains(&*span.name);
+        trace.host.spans.retain(|span| is_work(span) || !is_in_wait(span.start) && !is_in_wait(span.end));
         trace.operations = operations;
-    }
+    });
     Some(names)
 }
 
@@ -64,6 +69,8 @@ struct Grid<'a> {
     step_of: Vec<usize>,
     steps: usize,
     places: Vec<Place<'a>>,
+    /// The regions that most ranks have, but not all.
+    lacking_on_few: BTreeSet<String>,
 }
 
 impl<'a> Grid<'a> {
@@ -74,27 +81,35 @@ impl<'a> Grid<'a> {
             nesting::regions(trace).filter(move |span| from <= span.start && span.end <= to)
         };
 
-        let mut counts: HashMap<&str, Vec<usize>> = HashMap::default();
-        for (rank, trace) in traces.iter().enumerate() {
-            for span in in_steps(trace) {
-                counts.entry(nesting::name(trace, span)).or_insert_with(|| vec![0; traces.len()])[rank] += 1;
-            }
+        let counts = traces.par_iter().map(|trace| {
+            let mut counts: HashMap<&str, usize> = HashMap::default();
+            in_steps(trace).for_each(|span| *counts.entry(nesting::name(trace, span)).or_default() += 1);
+            counts
+        });
+        let counts: Vec<_> = counts.collect();
+        let mut names: HashMap<&str, usize> = HashMap::default();
+        for &name in counts.iter().flat_map(HashMap::keys) {
+            *names.entry(name).or_default() += 1;
         }
-        counts.retain(|_, counts| counts.iter().all(|&count| count == counts[0]));
+        let lacking_on_few = names.iter().filter(|&(_, &ranks)| ranks < traces.len() && ranks * 2 > traces.len());
+        let lacking_on_few = lacking_on_few.map(|(&name, _)| name.to_owned()).collect();
+        names.retain(|name, _| counts.iter().all(|own| own.get(name) == counts[0].get(name)));
 
+        let shared =
+            |trace: &'a RankTrace| in_steps(trace).filter(|span| names.contains_key(nesting::name(trace, span)));
         let mut first: Vec<Boundary> = Vec::new();
-        let mut times = Vec::new();
-        for trace in traces {
-            let mut own = Vec::new();
-            let shared = in_steps(trace).filter(|span| counts.contains_key(nesting::name(trace, span)));
-            nesting::boundaries(trace, shared, |boundary| own.push(boundary));
-            times.push(own.iter().map(|boundary| boundary.time.saturating_add(trace.origin)).collect());
-            if first.is_empty() {
-                first = own;
-            } else if first.iter().zip(&own).any(|(a, b)| (a.region, a.begins) != (b.region, b.begins)) {
-                return None;
-            }
-        }
+        nesting::boundaries(&traces[0], shared(&traces[0]), |boundary| first.push(boundary));
+        let times = traces.par_iter().map(|trace| {
+            let mut times = Vec::with_capacity(first.len());
+            let mut is_alike = true;
+            nesting::boundaries(trace, shared(trace), |own| {
+                is_alike &=
+                    first.get(times.len()).is_none_or(|first| (first.region, first.begins) == (own.region, own.begins));
+                times.push(own.time.saturating_add(trace.origin));
+            });
+            is_alike.then_some(times)
+        });
+        let times: Vec<Vec<Nanos>> = times.collect::<Option<_>>()?;
 
         let mut places: BTreeMap<_, Place> = BTreeMap::new();
         for (index, pair) in first.windows(2).enumerate() {
@@ -105,9 +120,9 @@ impl<'a> Grid<'a> {
                 .visits
                 .push(index);
         }
-        let step_of =
-            first.iter().map(|boundary| traces[0].step_of(Some(boundary.time)).unwrap_or(0).min(steps - 1)).collect();
-        Some(Self { times, step_of, steps, places: places.into_values().collect() })
+        let mut step_of = traces[0].step_finder();
+        let step_of = first.iter().map(|boundary| step_of(Some(boundary.time)).unwrap_or(0).min(steps - 1)).collect();
+        Some(Self { times, step_of, steps, places: places.into_values().collect(), lacking_on_few })
     }
 
     fn durations(&self, visit: usize) -> impl Iterator<Item = Nanos> + Clone {
@@ -146,7 +161,7 @@ impl<'a> Grid<'a> {
             let extent = self.extent(place);
             extent.most - extent.least > length as f64 * SMALLEST_SPREAD
         };
-        let varying: Vec<&Place> = self.places.iter().filter(varies).collect();
+        let varying: Vec<&Place> = self.places.par_iter().filter(varies).collect();
 
         let Some(surest) = self.surest_wait(&varying) else { return Vec::new() };
         let offsets = self.offsets(surest);
@@ -206,10 +221,15 @@ impl<'a> Grid<'a> {
         -dot(&lateness, &excesses) > MAKES_UP * (dot(&lateness, &lateness) * dot(&excesses, &excesses)).sqrt()
     }
 
+    /// In each visit of a place: the time of the quickest rank.
+    fn needed(&self, place: &Place) -> Vec<Nanos> {
+        place.visits.iter().map(|&visit| self.durations(visit).min().unwrap_or(0)).collect()
+    }
+
     /// What the quickest rank needed is work or transfer, and the rest is waiting.
-    fn operations(&self, waits: &[&Place], rank: usize, origin: Nanos) -> Vec<Operation> {
+    fn operations(&self, waits: &[(&Place, Vec<Nanos>)], rank: usize, origin: Nanos) -> Vec<Operation> {
         let mut operations = Vec::new();
-        for place in waits {
+        for (place, needed) in waits {
             let description = Arc::new(Description {
                 collective: Collective::Other,
                 runs: Runs::InCaller,
@@ -217,8 +237,7 @@ impl<'a> Grid<'a> {
                 has_unknown_members: true,
                 ..Description::default()
             });
-            operations.extend(place.visits.iter().map(|&visit| {
-                let needed = self.durations(visit).min().unwrap_or(0);
+            operations.extend(place.visits.iter().zip(needed).map(|(&visit, needed)| {
                 let own = &self.times[rank];
                 Operation::new((own[visit] + needed - origin, own[visit + 1] - origin), Arc::clone(&description), 0)
             }));

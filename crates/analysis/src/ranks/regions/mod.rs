@@ -3,7 +3,7 @@
 mod communicators;
 pub mod figures;
 mod hidden_waits;
-mod nesting;
+pub(super) mod nesting;
 
 use hvd_model::codes::RanksCode;
 use hvd_model::ranks::RankTrace;

@@ -5,12 +5,11 @@ use hvd_model::warning::Warning;
 
 use crate::input::Source;
 
-/// One of a job's files, with its share of the machine.
+/// One of a job's files.
 pub struct File<'a> {
     /// Among the job's sources.
     pub index: usize,
     pub source: &'a Source,
-    pub threads: usize,
 }
 
 /// What a file holds.

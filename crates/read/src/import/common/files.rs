@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::content::{Content, File};
 use super::numbering::{self, Numbered};
-use super::{main_loop, slices, step_marks};
+use super::{main_loop, numbered, slices, step_marks};
 use crate::error::{Error, Result};
 use crate::import::ranks::assemble;
 use crate::import::settings::Settings;
@@ -53,8 +53,7 @@ impl<'a> Ranks<'a> {
         tried: Vec<usize>,
         read_file: impl Fn(File) -> Result<Content> + Sync,
     ) -> Result<Self> {
-        let threads = rayon::current_num_threads().div_ceil(tried.len().max(1));
-        let files = tried.par_iter().with_max_len(1).map(|&index| File { index, source: &job.sources[index], threads });
+        let files = tried.par_iter().with_max_len(1).map(|&index| File { index, source: &job.sources[index] });
         let mut outcomes: Vec<Result<Content>> = files.map(&read_file).collect();
         settings.monitor.check()?;
         if !outcomes.is_empty() && outcomes.iter().all(Result::is_err) {
@@ -186,7 +185,8 @@ impl<'a> Ranks<'a> {
         Ok(())
     }
 
-    pub fn into_job(self) -> JobTrace {
+    pub fn into_job(mut self) -> JobTrace {
+        self.traces.par_iter_mut().for_each(numbered::fold);
         assemble(self.traces, self.job, self.settings, self.warnings)
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use hvd_model::Nanos;
 use hvd_model::ranks::host::{HostSpan, HostTrace, RuntimeCall};
 use hvd_model::ranks::{Kernel, Operation, RankTrace};
+use hvd_model::stats::cursor::Cursor;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Launch {
@@ -78,15 +79,9 @@ impl Launches {
         Self(launches)
     }
 
-    /// Work mostly comes in the order of its launches, so the search begins at the last one found.
-    fn find(&self, correlation: u32, hint: &mut usize) -> Option<Launch> {
-        const NEARBY: usize = 4;
-        let nearby = self.0.iter().skip(*hint).take(NEARBY).position(|launch| launch.correlation == correlation);
-        *hint = match nearby {
-            Some(ahead) => *hint + ahead,
-            None => self.0.binary_search_by_key(&correlation, |launch| launch.correlation).ok()?,
-        };
-        Some(self.0[*hint])
+    fn find(&self, correlation: u32, cursor: &mut Cursor) -> Option<Launch> {
+        let place = cursor.partition_point(&self.0, |launch| launch.correlation < correlation);
+        self.0.get(place).copied().filter(|launch| launch.correlation == correlation)
     }
 
     fn precede(&self, correlation: u32) -> bool {
@@ -96,11 +91,11 @@ impl Launches {
     pub fn join(&self, device: Device) -> Launched {
         let Device { mut kernels, mut copies, mut collectives } = device;
         let mut threads = BTreeSet::new();
-        let mut hint = 0;
+        let mut cursor = Cursor::default();
 
         let mut last_thread = None;
         for (kernel, &correlation) in kernels.work.iter_mut().zip(&kernels.correlations) {
-            let launch = self.find(correlation, &mut hint);
+            let launch = self.find(correlation, &mut cursor);
             kernel.launched = launch.map(|launch| launch.time);
             kernel.is_left_over = self.precede(correlation);
             let thread = launch.map(|launch| launch.thread);
@@ -112,7 +107,7 @@ impl Launches {
 
         let mut operation_threads = Vec::new();
         for (operation, &correlation) in collectives.work.iter_mut().zip(&collectives.correlations) {
-            let launch = self.find(correlation, &mut hint);
+            let launch = self.find(correlation, &mut cursor);
             operation.launched = launch.map(|launch| launch.time);
             operation.is_left_over = self.precede(correlation);
             operation_threads.push(launch.map(|launch| launch.thread));
@@ -122,7 +117,7 @@ impl Launches {
         let mut correlations = copies.correlations.into_iter();
         copies.work.retain_mut(|copy| {
             let correlation = correlations.next().unwrap_or(0);
-            let launch = self.find(correlation, &mut hint);
+            let launch = self.find(correlation, &mut cursor);
             copy.launched = launch.map(|launch| launch.time);
             copy.is_left_over = self.precede(correlation);
             // Prefetching and checkpointing threads copy beside the training, which does not wait for them.

@@ -44,7 +44,8 @@ pub fn mark(traces: &mut [RankTrace]) {
     let Some(found) = main_loop(traces, &regions) else { return };
 
     let name: Arc<str> = found.names[0].into();
-    let steps: Vec<Vec<StepSpan>> = traces.iter().zip(&regions).map(|(trace, own)| found.steps(trace, own)).collect();
+    let steps: Vec<Vec<StepSpan>> =
+        traces.par_iter().zip(&regions).map(|(trace, own)| found.steps(trace, own)).collect();
     for (trace, steps) in traces.iter_mut().zip(steps) {
         trace.steps = steps;
         trace.step_name = Some(Arc::clone(&name));
@@ -86,8 +87,9 @@ fn main_loop<'a>(traces: &[RankTrace], regions: &[Regions<'a>]) -> Option<Loop<'
         }
     }
 
-    let loops =
-        by_count.into_iter().filter_map(|(rounds, names)| Loop::of(rounds, names, &traces[fullest], &regions[fullest]));
+    let loops = by_count
+        .into_par_iter()
+        .filter_map(|(rounds, names)| Loop::of(rounds, names, &traces[fullest], &regions[fullest]));
     let mut loops: Vec<Loop> = loops.collect();
     let most = loops.iter().map(|found| found.held).max()?;
     loops.retain(|found| found.held >= scaled(most, AS_FULL));

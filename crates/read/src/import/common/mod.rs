@@ -4,6 +4,7 @@ pub mod content;
 pub mod files;
 pub mod launches;
 pub mod main_loop;
+mod numbered;
 pub mod numbering;
 pub mod recording;
 pub mod slices;

@@ -1,6 +1,7 @@
 //! Turns a rank's events, in any order and with their times as written, into a recording that begins at zero.
 
 use std::cmp::Reverse;
+use std::sync::{Mutex, PoisonError};
 
 use hvd_model::damage::{Damage, DamageLog};
 use hvd_model::ranks::host::SHORTEST_SPAN;
@@ -8,12 +9,23 @@ use hvd_model::ranks::{RankTrace, Recording};
 use hvd_model::stats::intervals::{self, Interval};
 use hvd_model::stats::median;
 use hvd_model::{Nanos, limits};
+use rayon::prelude::*;
 
-/// `zero` is the time on the host's clock from which the file counts. Nothing if the rank has no event.
-pub fn finish(mut trace: RankTrace, zero: Nanos, recording: Recording, damage: &mut DamageLog) -> Option<RankTrace> {
+/// `zero` is the time on the host's clock from which the file counts. A rank without any event is left out.
+pub fn finish_all(ranks: Vec<(RankTrace, Recording)>, zero: Nanos, damage: &mut DamageLog) -> Vec<RankTrace> {
+    let damage = Mutex::new(damage);
+    ranks.into_par_iter().filter_map(|(trace, recording)| finish(trace, zero, recording, &damage)).collect()
+}
+
+fn finish(
+    mut trace: RankTrace,
+    zero: Nanos,
+    recording: Recording,
+    damage: &Mutex<&mut DamageLog>,
+) -> Option<RankTrace> {
     let (mut first, mut last) = extent(&mut trace)?;
     if last.saturating_sub(first) > limits::TRACE_LENGTH {
-        damage.note(Damage::OverLimit, 0);
+        damage.lock().unwrap_or_else(PoisonError::into_inner).note(Damage::OverLimit, 0);
         drop_absurd_times(&mut trace);
         (first, last) = extent(&mut trace)?;
     }

@@ -17,7 +17,7 @@ use super::recording;
 use super::spans::{self, Meanings};
 use crate::chrome::events::{self, Flaw};
 use crate::chrome::plain::Event;
-use crate::chrome::recurring::Occurrence;
+use crate::chrome::shape::Occurrence;
 use crate::error::{Error, Result};
 use crate::import::settings::Settings;
 use crate::import::slice_format::{Launch, RANK_EVENT, RankRecord, Record, SOURCE_KEY};
@@ -87,17 +87,14 @@ struct Ranks {
 pub fn read(file: File, settings: &Settings) -> Result<Content> {
     let mut ranks = Ranks::default();
     let take = |_: &Decoder, items: &mut Vec<_>| items.drain(..).for_each(|(pid, item)| ranks.take(pid, item));
-    let mut outline = settings.read_events(file.source, file.threads, Decoder::default, take)?;
+    let mut outline = settings.read_events(file.source, Decoder::default, take)?;
     if outline.is_open {
         outline.note_cut();
     }
 
     let recording = Recording { source: file.index, is_cut: outline.is_cut, is_slice: true, ..Recording::default() };
-    let traces = ranks
-        .traces
-        .into_values()
-        .filter_map(|trace| recording::finish(trace, 0, recording.clone(), &mut outline.damage));
-    let traces: Vec<RankTrace> = traces.collect();
+    let unfinished = ranks.traces.into_values().map(|trace| (trace, recording.clone())).collect();
+    let traces = recording::finish_all(unfinished, 0, &mut outline.damage);
     if traces.is_empty() {
         return Err(Error::unusable(&file.source.name, "this slice holds no whole event"));
     }
@@ -154,7 +151,7 @@ fn describe(trace: &mut RankTrace, record: RankRecord) {
     trace.membership.rank = record.rank.filter(|&rank| rank < limits::RANKS);
     trace.membership.world_size = record.world_size.filter(|size| (1..=limits::RANKS).contains(size));
     trace.membership.host = record.host;
-    trace.membership.groups = record.groups;
+    trace.membership.groups = record.groups.into_iter().map(|(name, ranks)| (name, ranks.into())).collect();
     trace.setup.framework = record.framework;
     trace.setup.is_compiled = record.is_compiled;
     trace.setup.replays_graphs = record.replays_graphs;

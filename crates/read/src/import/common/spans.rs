@@ -6,7 +6,7 @@ use hvd_model::stats::intervals::Interval;
 
 use crate::chrome::number::BadNumber;
 use crate::chrome::plain;
-use crate::chrome::recurring::Occurrence;
+use crate::chrome::shape::Occurrence;
 
 /// Template arguments can take kilobytes, and what tells names apart comes first.
 pub const LONGEST_NAME: usize = 240;

@@ -74,7 +74,7 @@ struct Worker<A> {
 }
 
 impl<A> Worker<A> {
-    fn decode(&mut self, chunk: &Chunk, task: &mut Task) {
+    fn decode(&mut self, chunk: &mut Chunk, task: &mut Task) {
         self.decoder.decode(chunk, &mut task.decoded);
         task.next = Stage::Pair;
     }

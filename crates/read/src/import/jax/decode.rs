@@ -11,7 +11,7 @@ use memchr::memmem::Finder;
 use super::names::{self, Instruction};
 use crate::chrome::events::{self, Flaw};
 use crate::chrome::plain::{self, Event};
-use crate::chrome::recurring::Occurrence;
+use crate::chrome::shape::Occurrence;
 use crate::import::common::spans::{self, Meanings};
 use crate::import::kernels::{self, KernelClass, KernelClasses};
 use crate::import::pytorch::meaning;
@@ -216,6 +216,7 @@ fn as_instruction(name: &str, settings: &Settings) -> Work {
     let matches = |flag: &Option<regex::Regex>| flag.as_ref().is_some_and(|pattern| pattern.is_match(name));
     let (collective, has_unknown_members) = match names::instruction(name) {
         Instruction::Nothing => return Work::Nothing,
+        Instruction::Copies => return Work::Compute(Arc::new(KernelName::new(name, KernelKind::Copy))),
         _ if matches(&settings.not_collective_kernel) => {
             return Work::Compute(Arc::new(KernelName::new(name, KernelKind::Compute)));
         }

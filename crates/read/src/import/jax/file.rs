@@ -4,6 +4,7 @@ use hvd_model::codes::RanksCode;
 use hvd_model::ranks::{Framework, RankTrace, Recording};
 use hvd_model::warning::Warning;
 use hvd_model::{Rank, units};
+use rayon::prelude::*;
 
 use super::decode::{Decoder, Output};
 use super::planes::{HostThread, Planes, Run};
@@ -26,7 +27,7 @@ pub fn read(file: File, is_alone: bool, settings: &Settings) -> Result<Content> 
         output.items.drain(..).for_each(|item| planes.take(&decoder.names, item));
         spans += std::mem::take(&mut output.spans);
     };
-    let mut outline = settings.read_events(file.source, file.threads, || Decoder::new(settings), take)?;
+    let mut outline = settings.read_events(file.source, || Decoder::new(settings), take)?;
     if outline.is_open {
         outline.note_cut();
     }
@@ -40,13 +41,14 @@ pub fn read(file: File, is_alone: bool, settings: &Settings) -> Result<Content> 
         planes.accelerators.pop_last();
     }
 
-    let mut traces = Vec::new();
+    let mut unfinished = Vec::new();
     for mut trace in ranks(planes) {
         trace.setup.framework = Framework::Jax;
         trace.setup.is_compiled = true;
         let recording = Recording { source: file.index, is_cut: outline.is_cut, ..Recording::default() };
-        traces.extend(recording::finish(trace, 0, recording, &mut outline.damage));
+        unfinished.push((trace, recording));
     }
+    let traces = recording::finish_all(unfinished, 0, &mut outline.damage);
     if traces.is_empty() {
         let reason = "this trace of XLA's profiler holds no work of any device. Call jax.block_until_ready on a result \
                       before the profiler stops, and check that the file is whole.";
@@ -80,7 +82,7 @@ fn ranks(planes: Planes) -> Vec<RankTrace> {
     if !accelerators.is_empty() {
         let has_launches = !launches.is_empty();
         let launches = Launches::of(launches);
-        let traces = accelerators.into_values().map(|accelerator| {
+        let traces = accelerators.into_par_iter().map(|(_, accelerator)| {
             let mut trace = launches.join(accelerator.work).trace;
             if !has_launches {
                 dispatch::note_launches(&mut trace, &dispatch::of(&accelerator.runs, &dispatches));

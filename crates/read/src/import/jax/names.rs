@@ -10,6 +10,8 @@ pub const DISPATCH: &str = "PjitFunction(";
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Instruction {
     Computes,
+    /// It moves data between memories, or waits for that.
+    Copies,
     /// A loop or a call, whose time is that of the instructions in it; or a wait for the host.
     Nothing,
     Collective(Collective),
@@ -41,6 +43,7 @@ pub fn instruction(name: &str) -> Instruction {
         }
         Some(&(_, collective)) => Instruction::Collective(collective),
         None if NOTHING.contains(&&opcode[..]) => Instruction::Nothing,
+        None if matches!(&opcode[..], "copy-start" | "copy-done") => Instruction::Copies,
         None => Instruction::Computes,
     }
 }

@@ -27,25 +27,24 @@ mod state;
 mod strays;
 mod table;
 
-use std::io::{self, Read};
-
 use file::LogFile;
 use hvd_model::damage::{Damage, DamageLog};
 use hvd_model::progress::JobProgress;
 use hvd_model::warning::Warning;
 use pattern::Pattern;
-use rayon::prelude::*;
 use scan::Scan;
 use state::{LogState, MOST_EARLIER};
 
 use super::attempts::{set_aside, sort};
 use super::settings::Settings;
+use crate::chrome::chunks::{Chunk, Chunks};
+use crate::chrome::in_order::{InOrder, Turn};
+use crate::chrome::pipeline::{self, Step};
 use crate::error::{Error, Result};
 use crate::input::{Job, Source};
 
 /// Small enough to stay in a core's cache between its passes.
 const BLOCK_BYTES: usize = 256 << 10;
-const BLOCKS_AT_ONCE: usize = 8;
 
 /// What the log of any job has, and other text has not.
 static LOG_WORDS: Pattern = Pattern::exact(
@@ -103,35 +102,27 @@ impl LogReader {
         file.take(block, scan, &mut self.state);
     }
 
-    /// Scans some blocks while the next are read. Returns a warning if the file breaks off.
-    fn read_whole(
-        &mut self,
-        source: &Source,
-        batches: &mut [Batch; 2],
-        settings: &Settings,
-    ) -> Result<Option<Warning>> {
+    /// Each block is scanned by the thread that read it. Returns a warning if the file breaks off.
+    fn read_whole(&mut self, source: &Source, settings: &Settings) -> Result<Option<Warning>> {
         let file = self.add_file(&source.name);
-        let mut content = source.open(&settings.monitor)?;
-        let [current, next] = batches;
-        let mut length = 0;
+        let mut blocks = Chunks::cut_anywhere(source.open(&settings.monitor)?, BLOCK_BYTES);
+        let is_short = source.length().is_some_and(|length| length < BLOCK_BYTES as u64);
+        let threads = if is_short { 1 } else { rayon::current_num_threads() };
 
-        current.refill(&mut content).map_err(|error| Error::read(&source.name, error))?;
-        while !current.bytes().is_empty() {
-            let blocks = current.bytes().par_chunks(BLOCK_BYTES);
-            let (scans, read): (Vec<Scan>, _) =
-                rayon::join(|| blocks.map(scan).collect(), || next.refill(&mut content));
-            for (block, scan) in current.bytes().chunks(BLOCK_BYTES).zip(&scans) {
-                self.take(file, block, scan);
-            }
-
-            length += current.bytes().len() as u64;
-            read.map_err(|error| Error::read(&source.name, error))?;
-            std::mem::swap(current, next);
-        }
+        let reader = InOrder::new(self);
+        let scan_block = |_: &mut (), block: &mut Chunk, scanned: &mut (Chunk, Scan)| {
+            scanned.1 = scan(block.text());
+            std::mem::swap(block, &mut scanned.0);
+        };
+        let take = |_: &mut (), (block, scan): &mut (Chunk, Scan), turn: &Turn| {
+            reader.enter(turn, |reader| reader.take(file, block.text(), scan)).map_or(Step::TooEarly, |()| Step::Done)
+        };
+        pipeline::run(&mut blocks, threads, || (), scan_block, take)
+            .map_err(|error| Error::read(&source.name, error))?;
 
         let mut damage = DamageLog::default();
-        if content.was_cut() {
-            damage.note(Damage::TruncatedArchive, length);
+        if blocks.archive_was_cut() {
+            damage.note(Damage::TruncatedArchive, blocks.bytes_read());
         }
         Ok(damage.warnings().pop().map(|warning| warning.in_file(&source.name)))
     }
@@ -141,41 +132,12 @@ fn scan(block: &[u8]) -> Scan {
     Scan::of(&block[LogFile::inner_lines(block)])
 }
 
-#[derive(Default)]
-struct Batch {
-    buffer: Vec<u8>,
-    filled: usize,
-}
-
-impl Batch {
-    fn bytes(&self) -> &[u8] {
-        &self.buffer[..self.filled]
-    }
-
-    fn refill(&mut self, content: &mut impl Read) -> io::Result<()> {
-        self.filled = 0;
-        while self.filled < BLOCK_BYTES * BLOCKS_AT_ONCE {
-            if self.filled == self.buffer.len() {
-                self.buffer.resize(self.filled + BLOCK_BYTES, 0);
-            }
-            match content.read(&mut self.buffer[self.filled..]) {
-                Ok(0) => break,
-                Ok(count) => self.filled += count,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
-    }
-}
-
 /// Returns the reader, finished, and what could not be read.
 fn read_all(sources: &[&Source], settings: &Settings) -> Result<(LogReader, Vec<Warning>)> {
     let mut reader = LogReader::default();
-    let mut batches = <[Batch; 2]>::default();
     let mut damage = Vec::new();
     for source in sources {
-        match reader.read_whole(source, &mut batches, settings) {
+        match reader.read_whole(source, settings) {
             Ok(cut) => damage.extend(cut),
             Err(error) if sources.len() == 1 => return Err(error),
             Err(error) => damage.push(Warning::of_unreadable_file(&error)),

@@ -5,18 +5,24 @@
 //! its neighbours.
 
 use foldhash::HashMap;
+use wide::{i16x8, i32x4};
 
 const RUN: usize = 4;
+/// So many runs are tested with one branch.
+const GROUP: usize = 4;
 /// Fewer bytes would need more than one from a neighbour.
 pub const SHORTEST_SIGN: usize = RUN + 1;
-/// The filter has this many bits, and fits a core's first cache.
-const FILTER_BITS: u32 = 18;
-/// Set in every byte, this makes capitals small.
-const CASE: u8 = 0x20;
+/// The filter has a byte for each hash of this many bits, since a bit would take three times the steps to test.
+const HASH_BITS: u32 = 17;
+/// A run's hash comes from the sum of its halves times these, which a processor works out for four runs at once.
+const FACTORS: [i16; 2] = [0x6a09, 0x3c6f];
+const DROPPED_BITS: u32 = 7;
+/// Without the other two bits, small letters are capitals, and a neighbour has only 64 values.
+const KEPT_BITS: u8 = 0x5f;
 
 pub struct Search {
     signs: Vec<&'static str>,
-    filter: Box<[u64; 1 << (FILTER_BITS - 6)]>,
+    filter: Box<[bool; 1 << HASH_BITS]>,
     runs: HashMap<u32, Vec<RunOfSign>>,
 }
 
@@ -34,7 +40,7 @@ pub struct Match {
 
 impl Search {
     pub fn new(signs: Vec<&'static str>) -> Self {
-        let mut search = Self { signs, filter: Box::new([0; _]), runs: HashMap::default() };
+        let mut search = Self { signs, filter: Box::new([false; _]), runs: HashMap::default() };
         for sign in 0..search.signs.len() {
             let bytes = search.signs[sign].as_bytes();
             debug_assert!(bytes.len() >= SHORTEST_SIGN);
@@ -42,7 +48,8 @@ impl Search {
             let first = rarest_part(bytes);
             for offset in first..first + RUN as isize {
                 for run in runs_at(bytes, offset) {
-                    search.filter[slot(run) / 64] |= 1 << (slot(run) % 64);
+                    let [slot, ..] = slots(&[run.to_le_bytes(); GROUP]);
+                    search.filter[slot] = true;
                     search.runs.entry(run).or_default().push(RunOfSign { sign, offset });
                 }
             }
@@ -52,34 +59,34 @@ impl Search {
 
     /// A sign in the first line that has one, in any case.
     pub fn find(&self, text: &[u8]) -> Option<Match> {
-        let (runs, rest) = text.as_chunks::<RUN>();
-        let (groups, last_runs) = runs.as_chunks::<4>();
+        let (runs, _) = text.as_chunks::<RUN>();
+        let (groups, _) = runs.as_chunks::<GROUP>();
         for (index, group) in groups.iter().enumerate() {
-            // One branch for four runs.
-            if group.iter().fold(0, |passed, run| passed | self.passes(folded(*run))) & 1 == 1
-                && let Some(found) = self.among(group, index * 4 * RUN, text)
+            if slots(group).iter().fold(false, |passed, &slot| passed | self.filter[slot])
+                && let Some(found) = self.among(group, index * GROUP * RUN, text)
             {
                 return Some(found);
             }
         }
 
-        let mut padded = [0; RUN];
-        padded[..rest.len()].copy_from_slice(rest);
-        self.among(last_runs, groups.len() * 4 * RUN, text).or_else(|| self.among(&[padded], runs.len() * RUN, text))
+        let start = groups.len() * GROUP * RUN;
+        let mut last = [[0; RUN]; GROUP];
+        last.as_flattened_mut()[..text.len() - start].copy_from_slice(&text[start..]);
+        self.among(&last, start, text)
     }
 
-    /// In the lowest bit.
-    fn passes(&self, run: u32) -> u64 {
-        self.filter[slot(run) / 64] >> (slot(run) % 64)
-    }
-
-    fn among(&self, runs: &[[u8; RUN]], start: usize, text: &[u8]) -> Option<Match> {
-        let passed = runs.iter().map(|run| folded(*run)).enumerate().filter(|(_, run)| self.passes(*run) & 1 == 1);
-        for (index, run) in passed {
-            for &RunOfSign { sign, offset } in self.runs.get(&run).into_iter().flatten() {
+    #[inline(never)]
+    fn among(&self, group: &[[u8; RUN]; GROUP], start: usize, text: &[u8]) -> Option<Match> {
+        let mut passed = slots(group).iter().rfold(0_u32, |passed, &slot| passed << 1 | u32::from(self.filter[slot]));
+        while passed != 0 {
+            let index = passed.trailing_zeros() as usize;
+            passed &= passed - 1;
+            for &RunOfSign { sign, offset } in self.runs.get(&folded(group[index])).map_or(&[][..], Vec::as_slice) {
                 let Some(start) = (start + index * RUN).checked_add_signed(-offset) else { continue };
                 let wanted = self.signs[sign].as_bytes();
-                if text.get(start..start + wanted.len()).is_some_and(|bytes| bytes.eq_ignore_ascii_case(wanted)) {
+                let is_sign =
+                    |bytes: &[u8]| bytes.iter().zip(wanted).all(|(byte, wanted)| byte.eq_ignore_ascii_case(wanted));
+                if text.get(start..start + wanted.len()).is_some_and(is_sign) {
                     return Some(Match { sign, start });
                 }
             }
@@ -89,18 +96,23 @@ impl Search {
 }
 
 fn folded(run: [u8; RUN]) -> u32 {
-    u32::from_le_bytes(run) | u32::from_le_bytes([CASE; RUN])
+    u32::from_le_bytes(run) & u32::from_le_bytes([KEPT_BITS; RUN])
 }
 
-fn slot(run: u32) -> usize {
-    (run.wrapping_mul(0x9e37_79b1) >> (32 - FILTER_BITS)) as usize
+#[inline(always)]
+fn slots(group: &[[u8; RUN]; GROUP]) -> [usize; GROUP] {
+    let (halves, _) = group.as_flattened().as_chunks();
+    let halves = i16x8::from(std::array::from_fn::<_, 8, _>(|half| i16::from_le_bytes(halves[half])));
+    let kept = i16x8::splat(i16::from_le_bytes([KEPT_BITS; 2]));
+    let sums = (halves & kept).dot(i16x8::from(std::array::from_fn::<_, 8, _>(|half| FACTORS[half % 2])));
+    ((sums >> DROPPED_BITS) & i32x4::splat((1 << HASH_BITS) - 1)).to_array().map(|slot| slot as u32 as usize)
 }
 
 /// With every value for a byte that lies outside the sign.
 fn runs_at(sign: &[u8], offset: isize) -> Vec<u32> {
     let byte = |index: usize| sign.get(index.checked_add_signed(offset)?).copied();
     let is_inside = (0..RUN).all(|index| byte(index).is_some());
-    let neighbours = (0..=u8::MAX).filter(|other| other & CASE != 0).take(if is_inside { 1 } else { usize::MAX });
+    let neighbours = (0..=u8::MAX).filter(|other| other & !KEPT_BITS == 0).take(if is_inside { 1 } else { usize::MAX });
     neighbours.map(|other| folded(std::array::from_fn(|index| byte(index).unwrap_or(other)))).collect()
 }
 

@@ -53,6 +53,15 @@ const CALLS: &[(&[&str], Call)] = &[
         ],
         Call::Exchange(Collective::SendRecv),
     ),
+    // The ranks write together, so most of a quick one's time here is waiting. mpi4py's methods lack the first word.
+    (
+        &[
+            "file_write_all", "file_write_at_all", "file_write_ordered", "file_read_all", "file_read_at_all", "file_read_ordered",
+            "write_all", "write_at_all", "write_ordered", "read_all", "read_at_all", "read_ordered",
+            "file_open", "file_close", "file_sync", "file_set_view",
+        ],
+        Call::Exchange(Collective::Other),
+    ),
     (&["test", "testall", "testany", "testsome", "iprobe", "improbe"], Call::Poll),
     (&["start", "startall", "put", "get", "accumulate"], Call::Start),
 ];

@@ -10,7 +10,7 @@ use super::tracers::Tracer;
 use crate::chrome::events::{self, Flaw};
 use crate::chrome::number;
 use crate::chrome::plain::{self, Event};
-use crate::chrome::recurring::Occurrence;
+use crate::chrome::shape::Occurrence;
 use crate::import::common::spans::{self, Meanings};
 use crate::import::pytorch::meaning;
 use crate::import::settings::Settings;

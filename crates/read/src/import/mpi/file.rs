@@ -53,13 +53,13 @@ pub fn read(file: File, files: usize, tracer: &'static Tracer, settings: &Settin
         }
         output.around.clear();
     };
-    let mut outline = settings.read_events(file.source, file.threads, new_decoder, take)?;
+    let mut outline = settings.read_events(file.source, new_decoder, take)?;
 
     note_losses(&threads, tracer, &mut outline);
     threads.drop_short_spans_if_too_many(|name| settings.step.as_ref().is_some_and(|step| step.is_match(name)));
 
     let world_size = number_in(&PATTERNS.world_size, &around).filter(|&size| size > 0);
-    let mut traces = Vec::new();
+    let mut unfinished = Vec::new();
     for Thread { pid, mut trace, .. } in ranks(threads.list, tracer, files) {
         let process = threads.processes.get(&pid);
         let named = process.and_then(|process| number_in(&PATTERNS.rank, process.name.as_ref()?.as_bytes()));
@@ -72,8 +72,9 @@ pub fn read(file: File, files: usize, tracer: &'static Tracer, settings: &Settin
 
         let recording =
             Recording { source: file.index, process: Some(pid), is_cut: outline.is_cut, ..Recording::default() };
-        traces.extend(recording::finish(trace, 0, recording, &mut outline.damage));
+        unfinished.push((trace, recording));
     }
+    let mut traces = recording::finish_all(unfinished, 0, &mut outline.damage);
     if traces.is_empty() {
         return Err(Error::unusable(
             &file.source.name,

@@ -139,7 +139,11 @@ impl Threads {
         let is_kept = end.saturating_sub(start) >= SHORTEST_SPAN || name.marks_step || self.keeps_short(name);
         if is_kept {
             let span = HostSpan { start, end, name: Arc::clone(&name.text), kind: name.kind };
-            self.list[self.last].trace.host.spans.push(span);
+            // A span ends after the few inside it. Put before them, it leaves the sort nothing to do.
+            let spans = &mut self.list[self.last].trace.host.spans;
+            let is_inside = |inner: &&HostSpan| (inner.start, end) > (start, inner.end);
+            let inside = spans.iter().rev().take(DEEPEST_SEARCH).take_while(is_inside).count();
+            spans.insert(spans.len() - inside % DEEPEST_SEARCH, span);
         }
     }
 

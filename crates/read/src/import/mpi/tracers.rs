@@ -1,10 +1,8 @@
 //! What differs between the tracers of MPI programs. A new tracer is a row here.
 
-use std::sync::LazyLock;
-
 use hvd_model::Nanos;
 use hvd_model::ranks::host::Author;
-use regex::bytes::RegexSet;
+use regex::bytes::Regex;
 
 pub struct Tracer {
     /// A pattern that the start of its files has.
@@ -37,7 +35,7 @@ const OTHER: Tracer = Tracer {
     read_name: |name| (name, Author::Region),
 };
 
-static TRACERS: [Tracer; 6] = [
+static TRACERS: [Tracer; 5] = [
     // TAU
     Tracer { sign: r#""cat"\s*:\s*"TAU""#, rank: RankIn::Pid, read_name: of_tau, ..OTHER },
     // Kokkos Tools
@@ -66,15 +64,11 @@ static TRACERS: [Tracer; 6] = [
     },
     // uftrace
     Tracer { sign: r#""name"\s*:\s*"\[\d+\] |"uftrace v"#, closes_list: true, read_name: of_symbol, ..OTHER },
-    OTHER,
 ];
 
 pub fn of(head: &[u8]) -> &'static Tracer {
-    static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
-        let signs = TRACERS.iter().map(|tracer| format!("(?-u){}", tracer.sign));
-        RegexSet::new(signs).expect("the patterns are constant and valid")
-    });
-    &TRACERS[SIGNS.matches(head).iter().next().unwrap_or(TRACERS.len() - 1)]
+    let has_sign = |sign: &str| Regex::new(&format!("(?-u){sign}")).is_ok_and(|sign| sign.is_match(head));
+    TRACERS.iter().find(|tracer| has_sign(tracer.sign)).unwrap_or(&OTHER)
 }
 
 /// Such as `assemble ` or `void assemble(int) C [{solver.c} {30,1}-{41,1}]`.
@@ -116,7 +110,10 @@ const LIBRARY_PREFIXES: [&str; 11] = [
 
 fn of_symbol(name: &str) -> (&str, Author) {
     // gfortran writes a module's procedure as `__module_MOD_procedure`.
-    let is_library = LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && !name.contains("_MOD_");
+    if let Some((_, procedure)) = name.strip_prefix("__").and_then(|rest| rest.split_once("_MOD_")) {
+        return (procedure, Author::Function);
+    }
+    let is_library = LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
     let author = if SYSTEM_CALLS.contains(&name) {
         Author::Builtin
     } else if is_library {
@@ -125,4 +122,15 @@ fn of_symbol(name: &str) -> (&str, Author) {
         Author::Function
     };
     (name, author)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fortran_procedure_is_the_users_and_has_its_own_name() {
+        assert_eq!(of_symbol("__ocean_MOD_advect"), ("advect", Author::Function));
+        assert_eq!(of_symbol("__libc_start_main"), ("__libc_start_main", Author::Library));
+    }
 }

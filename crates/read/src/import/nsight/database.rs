@@ -3,23 +3,27 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use hvd_model::damage::Damage;
 use hvd_model::warning::{Occurrences, Warning};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
-use tempfile::TempPath;
+use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::monitor::Monitor;
+use crate::temporary::Temporary;
 
 const MAGIC: &[u8] = b"SQLite format 3\0";
 const HEADER_BYTES: usize = 100;
 /// A writer that is only committing is done within this time.
 const PATIENCE: Duration = Duration::from_millis(200);
 const ROWS_BETWEEN_CHECKS: u64 = 1 << 16;
+/// About the mean of a kernel and its launch.
+const BYTES_IN_A_ROW: u64 = 50;
 const EXPORT_AGAIN: &str = "Copy it again, or export it again with `nsys export --type sqlite`.";
 
 /// An export on disk.
@@ -28,7 +32,9 @@ pub struct Export<'a> {
     monitor: &'a Monitor,
     path: PathBuf,
     /// The decompressed copy, which only its owner can read, and which goes with this.
-    copy: Option<TempPath>,
+    _copy: Option<Temporary>,
+    /// The bytes that the progress bar still lacks. SQLite reads the file itself, so rows stand in for them.
+    unread: AtomicU64,
     /// SQLite would make files beside one in this mode, even to read it.
     has_write_ahead_log: bool,
     /// Its length, if that is less than its header states.
@@ -41,7 +47,7 @@ impl<'a> Export<'a> {
         let mut copy = None;
         let path = match source.path() {
             Some(path) if header(path).map_err(failed)?.starts_with(MAGIC) => path.to_owned(),
-            _ => copy.insert(decompressed(source, monitor)?).to_path_buf(),
+            _ => copy.insert(decompressed(source, monitor)?).path().to_owned(),
         };
         refuse_if_being_written(&source.name, &path)?;
 
@@ -56,8 +62,9 @@ impl<'a> Export<'a> {
             monitor,
             has_write_ahead_log: number(18, 1) == 2,
             cut_at: (length < page_size * number(28, 4)).then_some(length),
+            unread: AtomicU64::new(if copy.is_none() { length } else { 0 }),
             path,
-            copy,
+            _copy: copy,
         })
     }
 
@@ -89,11 +96,9 @@ impl<'a> Export<'a> {
         Error::unusable(self.name, reason)
     }
 
-    /// SQLite reads the file itself, so its progress shows only at the end.
-    pub fn note_progress(&self, source: &Source) {
-        if self.copy.is_none() {
-            self.monitor.advance(source.length().unwrap_or(0));
-        }
+    pub fn note_progress(&self, bytes: u64) {
+        let unread = self.unread.update(Ordering::Relaxed, Ordering::Relaxed, |unread| unread.saturating_sub(bytes));
+        self.monitor.advance(bytes.min(unread));
     }
 
     pub fn damage(&self, mut tables: Vec<&str>) -> Option<Warning> {
@@ -122,14 +127,14 @@ fn header(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// SQLite jumps about in its file, so one that is compressed, piped or in an archive is copied first.
-fn decompressed(source: &Source, monitor: &Monitor) -> Result<TempPath> {
+fn decompressed(source: &Source, monitor: &Monitor) -> Result<Temporary> {
     let copy = format!("temporary copy of {} in {}", source.name, std::env::temp_dir().display());
     let mut content = io::BufReader::with_capacity(1 << 18, source.open(monitor)?);
-    let mut file = tempfile::NamedTempFile::new().map_err(|error| Error::write(&copy, error))?;
+    let (mut file, temporary) = Temporary::create(NamedTempFile::new).map_err(|error| Error::write(&copy, error))?;
     let copied = io::copy(&mut content, &mut file);
     monitor.check()?;
     copied.map_err(|error| Error::write(&copy, error))?;
-    Ok(file.into_temp_path())
+    Ok(temporary)
 }
 
 fn refuse_if_being_written(name: &str, path: &Path) -> Result<()> {
@@ -217,8 +222,11 @@ impl Database<'_> {
             while let Some(row) = rows.next()? {
                 visit(self, Row(row));
                 count += 1;
-                if count % ROWS_BETWEEN_CHECKS == 0 && monitor.check().is_err() {
-                    break;
+                if count % ROWS_BETWEEN_CHECKS == 0 {
+                    self.export.note_progress(ROWS_BETWEEN_CHECKS * BYTES_IN_A_ROW);
+                    if monitor.check().is_err() {
+                        break;
+                    }
                 }
             }
             Ok(())

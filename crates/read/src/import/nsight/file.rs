@@ -7,6 +7,7 @@ use hvd_model::codes::RanksCode;
 use hvd_model::damage::DamageLog;
 use hvd_model::ranks::{Framework, RankTrace, Recording};
 use hvd_model::warning::Warning;
+use rayon::prelude::*;
 
 use super::database::{Database, Export};
 use super::devices::{self, Devices, Place};
@@ -41,30 +42,32 @@ pub fn read(file: File, settings: &Settings) -> Result<Content> {
     let export = Export::of(file.source, &settings.monitor)?;
     let session = session(&mut export.connect()?, &file)?;
     let Tables { devices, mut calls, mut ranges, damaged } = Tables::of(&export, settings)?;
-    export.note_progress(file.source);
+    export.note_progress(u64::MAX);
 
     let is_cut = !damaged.is_empty();
     let mut warnings = Vec::from_iter(export.damage(damaged));
     let mut damage = DamageLog::default();
-    let mut traces = Vec::new();
-    for (process, own) in by_process(ranks(devices, &ranges)) {
-        let calls = calls.remove(&process).unwrap_or_default();
-        let ranges = ranges.remove(&process).unwrap_or_default();
-        for (device, mut trace) in of_process(process, own, calls, &ranges) {
-            trace.membership.host.clone_from(&session.host);
-            let pid = Some(ids::pid(process).into());
-            let recording = Recording { source: file.index, process: pid, is_cut, ..Recording::default() };
-            traces.extend(recording::finish(trace, session.zero, recording, &mut damage).map(|trace| (device, trace)));
-        }
-    }
+    let processes = by_process(ranks(devices, &ranges)).into_iter().map(|(process, own)| {
+        (process, own, calls.remove(&process).unwrap_or_default(), ranges.remove(&process).unwrap_or_default())
+    });
+    let numbered = Vec::from_iter(processes).into_par_iter().flat_map_iter(|(process, own, calls, ranges)| {
+        of_process(process, own, calls, &ranges).into_iter().map(move |(device, trace)| (device, process, trace))
+    });
+    let mut numbered: Vec<(i64, i64, RankTrace)> = numbered.collect();
+    // Processes that each see only their own GPU call it 0, and then their pids tell the order.
+    numbered.sort_by_key(|&(device, ..)| device);
+
+    let unfinished = numbered.into_iter().map(|(_, process, mut trace)| {
+        trace.membership.host.clone_from(&session.host);
+        let process = Some(ids::pid(process).into());
+        (trace, Recording { source: file.index, process, is_cut, ..Recording::default() })
+    });
+    let mut traces = recording::finish_all(unfinished.collect(), session.zero, &mut damage);
     if traces.is_empty() {
         return Err(nothing_in(&file, &warnings));
     }
 
-    // Processes that each see only their own GPU call it 0, and then their pids tell the order.
-    traces.sort_by_key(|(device, _)| *device);
-    let mut traces: Vec<RankTrace> = traces.into_iter().map(|(_, trace)| trace).collect();
-    traces.iter_mut().for_each(note_setup);
+    traces.par_iter_mut().for_each(note_setup);
     warnings.extend(damage.warnings());
     warnings.extend(hidden_in_graphs(&traces));
     Ok(Content { traces, warnings })

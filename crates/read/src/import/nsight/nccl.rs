@@ -3,12 +3,12 @@
 //! Grouped calls share one kernel, which is launched when the group ends. So a kernel serves the
 //! calls that its thread has made since the last such kernel.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashSet;
 use hvd_model::labels::Collective;
-use hvd_model::ranks::{Description, Message, Operation, Peer, RankTrace};
+use hvd_model::ranks::{Description, Group, Message, Operation, Peer, RankTrace};
 use hvd_model::stats::add_known;
 use hvd_model::{Nanos, Rank};
 
@@ -102,7 +102,7 @@ fn add_payloads(description: &mut Description, calls: &[&Range]) {
 
 /// A communicator's members are the ranks that use it.
 pub fn note_groups(traces: &mut [RankTrace]) {
-    let mut members: BTreeMap<String, Vec<Rank>> = BTreeMap::new();
+    let mut members: BTreeMap<String, BTreeSet<Rank>> = BTreeMap::new();
     for trace in &*traces {
         let groups: HashSet<&String> = trace
             .operations
@@ -114,14 +114,15 @@ pub fn note_groups(traces: &mut [RankTrace]) {
             members.entry(group.clone()).or_default().extend(trace.rank());
         }
     }
-    for ranks in members.values_mut() {
-        ranks.sort_unstable();
-        ranks.dedup();
-    }
 
+    let mut by_rank: BTreeMap<Rank, Vec<Group>> = BTreeMap::new();
+    for (name, ranks) in members {
+        let ranks: Arc<[Rank]> = ranks.into_iter().collect();
+        for &rank in &*ranks {
+            by_rank.entry(rank).or_default().push((name.clone(), Arc::clone(&ranks)));
+        }
+    }
     for trace in traces {
-        let own =
-            members.iter().filter(|(_, ranks)| trace.rank().is_some_and(|rank| ranks.binary_search(&rank).is_ok()));
-        trace.membership.groups = own.map(|(name, ranks)| (name.clone(), ranks.clone())).collect();
+        trace.membership.groups = trace.rank().and_then(|rank| by_rank.get(&rank)).cloned().unwrap_or_default();
     }
 }

@@ -11,6 +11,7 @@ use memchr::memmem;
 use super::decode::{Decoder, Output};
 use super::header::{Header, MERGED_KEY};
 use crate::error::{Error, Result};
+use crate::import::rank_lists::RankLists;
 use crate::import::settings::Settings;
 use crate::input::Source;
 
@@ -29,9 +30,9 @@ impl Descriptions {
     }
 }
 
-pub fn collect(source: &Source, settings: &Settings, threads: usize) -> Result<(Output, DamageLog)> {
+pub fn collect(source: &Source, settings: &Settings, lists: &RankLists) -> Result<(Output, DamageLog)> {
     let starts_merged = memmem::find(&source.head(4096)?, format!("\"{MERGED_KEY}\"").as_bytes()).is_some();
-    let (whole, damage) = one_pass(source, settings, threads, starts_merged)?;
+    let (whole, damage) = one_pass(source, settings, lists, starts_merged)?;
     let refuse = |reason: &str| Err(Error::unusable(&source.name, reason));
     match whole.header {
         Header { traces: 2.., .. } => refuse(
@@ -39,7 +40,7 @@ pub fn collect(source: &Source, settings: &Settings, threads: usize) -> Result<(
              files, or their folder.",
         ),
         Header { is_merged: true, .. } if !starts_merged && source.can_reread() => {
-            one_pass(source, settings, threads, true)
+            one_pass(source, settings, lists, true)
         }
         Header { is_merged: true, .. } if !starts_merged => {
             refuse("this slice merges ranks, and says so too late for a pipe. Save it to a file.")
@@ -48,7 +49,7 @@ pub fn collect(source: &Source, settings: &Settings, threads: usize) -> Result<(
     }
 }
 
-fn one_pass(source: &Source, settings: &Settings, threads: usize, is_merged: bool) -> Result<(Output, DamageLog)> {
+fn one_pass(source: &Source, settings: &Settings, lists: &RankLists, is_merged: bool) -> Result<(Output, DamageLog)> {
     let mut whole = Output::default();
     let take = |_: &Decoder, part: &mut Output| {
         whole.header.merge(std::mem::take(&mut part.header));
@@ -57,7 +58,7 @@ fn one_pass(source: &Source, settings: &Settings, threads: usize, is_merged: boo
             slot(&mut whole.ranks, index).append(events);
         }
     };
-    let mut outline = settings.read_events(source, threads, || Decoder::new(settings, is_merged), take)?;
+    let mut outline = settings.read_events(source, || Decoder::new(settings, lists, is_merged), take)?;
 
     if whole.header.traces > 0 && outline.is_open {
         outline.damage.note(Damage::CutTail, outline.length);

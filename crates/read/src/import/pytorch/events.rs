@@ -1,11 +1,13 @@
 //! What is kept of a rank's events.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hvd_model::Nanos;
 use hvd_model::ranks::host::{HostSpan, RuntimeCall};
 use hvd_model::ranks::{Description, KernelName, StepSpan};
+use hvd_model::stats::cursor::Cursor;
 use hvd_model::stats::intervals::{self, Interval};
 
 pub struct ComputeEvent {
@@ -77,6 +79,8 @@ pub struct Events {
     pub unknown_backends: BTreeMap<&'static str, u64>,
     /// Kernels with a lower correlation were launched before the recording began.
     pub first_correlation: Option<i64>,
+    /// Among the launches. Kernels come nearly in their order.
+    pub last_launch: Cell<Cursor>,
 }
 
 impl Events {

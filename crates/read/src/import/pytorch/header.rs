@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use hvd_model::limits;
-use hvd_model::ranks::Membership;
+use hvd_model::ranks::{Group, Membership};
 use hvd_model::{Nanos, Rank};
 use memchr::memmem;
 use serde_json::{Value, json};
 
-use crate::chrome::number;
+use crate::chrome::fields::Fields;
+use crate::chrome::{members, number};
+use crate::import::rank_lists::RankLists;
 
 /// In a merged slice: a `distributedInfo` for each recording, that is for each rank and profiling cycle.
 pub const MERGED_KEY: &str = "hvdTraceRanks";
@@ -37,22 +39,19 @@ fn value_of<'a>(text: &'a [u8], key: &str) -> Option<&'a [u8]> {
     memmem::find_iter(text, &key).find_map(after).map(<[u8]>::trim_ascii_start)
 }
 
-fn json_of(text: &[u8], key: &str) -> Option<Value> {
-    serde_json::Deserializer::from_slice(value_of(text, key)?).into_iter().next()?.ok()
-}
-
 impl Header {
     /// Looks at text that lies outside the events.
-    pub fn read(&mut self, text: &[u8]) {
-        if let Some(Value::Array(memberships)) = json_of(text, MERGED_KEY) {
-            let groups = json_of(text, GROUPS_KEY).unwrap_or_default();
-            let groups: Vec<_> = groups.as_array().into_iter().flatten().map(group).collect();
-            self.memberships = memberships.iter().map(|info| merged_membership(info, &groups)).collect();
+    pub(super) fn read(&mut self, text: &[u8], lists: &RankLists) {
+        if let Some(infos) = value_of(text, MERGED_KEY) {
+            let groups: Vec<_> = objects(value_of(text, GROUPS_KEY)).map(|config| group(config, lists)).collect();
+            self.memberships = objects(Some(infos)).map(|info| merged_membership(info, &groups, lists)).collect();
             self.is_merged = true;
-        } else if let Some(info) = json_of(text, "distributedInfo").filter(|_| self.memberships.is_empty()) {
-            self.memberships = vec![membership(&info)];
+        } else if let Some(info) = value_of(text, "distributedInfo").filter(|_| self.memberships.is_empty()) {
+            self.memberships = vec![membership(Fields::unparsed(info), lists)];
         }
-        if let Some(Value::String(host)) = json_of(text, "host_name") {
+        let host = value_of(text, "host_name")
+            .and_then(|value| serde_json::Deserializer::from_slice(value).into_iter().next());
+        if let Some(Ok(host)) = host {
             self.host = Some(host);
         }
         if let Some(value) = value_of(text, "baseTimeNanoseconds") {
@@ -83,38 +82,33 @@ pub fn rank_list(text: &str) -> Option<Vec<Rank>> {
     Some(ranks)
 }
 
-/// A process group's name and ranks.
-type Group = (String, Vec<Rank>);
+fn objects(list: Option<&[u8]>) -> impl Iterator<Item = Fields<'_>> {
+    members::objects(list.unwrap_or_default()).map(Fields::unparsed)
+}
 
 /// Some versions write a number or a list as a string, and some as it is.
-fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+fn group(config: Fields, lists: &RankLists) -> Option<Group> {
+    let ranks = lists.of(config.raw("ranks")?, |ranks| rank_list(&members::text(ranks)))?;
+    Some((config.text("pg_name").or_else(|| config.text("uid"))?.into_owned(), ranks))
 }
 
-fn number_up_to(value: &Value, most: u32) -> Option<u32> {
-    u32::try_from(number::integer(text(value).as_bytes())?).ok().filter(|&number| number <= most)
-}
-
-fn group(config: &Value) -> Option<Group> {
-    Some((text(config.get("pg_name").or(config.get("uid"))?), rank_list(&text(&config["ranks"]))?))
-}
-
-fn membership(info: &Value) -> Membership {
+fn membership(info: Fields, lists: &RankLists) -> Membership {
+    let number = |key: &str| u32::try_from(info.integer(key)?).ok();
     Membership {
-        rank: number_up_to(&info["rank"], limits::RANKS - 1),
-        world_size: number_up_to(&info["world_size"], limits::RANKS).filter(|&size| size > 0),
-        groups: info["pg_config"].as_array().into_iter().flatten().filter_map(group).collect(),
-        group_count: info["pg_count"].as_u64(),
-        host: info["host_name"].as_str().map(str::to_owned),
+        rank: number("rank").filter(|&rank| rank < limits::RANKS),
+        world_size: number("world_size").filter(|size| (1..=limits::RANKS).contains(size)),
+        groups: objects(info.raw("pg_config")).filter_map(|config| group(config, lists)).collect(),
+        group_count: number("pg_count").map(u64::from),
+        host: info.text("host_name").map(Into::into),
     }
 }
 
-fn merged_membership(info: &Value, groups: &[Option<Group>]) -> Membership {
-    let indices: BTreeSet<u64> = info["groups"].as_array().into_iter().flatten().filter_map(Value::as_u64).collect();
-    let own = indices.into_iter().filter_map(|index| groups.get(usize::try_from(index).ok()?)?.clone());
+fn merged_membership(info: Fields, groups: &[Option<Group>], lists: &RankLists) -> Membership {
+    let indices: BTreeSet<usize> =
+        info.raw("groups").and_then(|list| serde_json::from_slice(list).ok()).unwrap_or_default();
 
-    let mut membership = membership(info);
-    membership.groups.extend(own);
+    let mut membership = membership(info, lists);
+    membership.groups.extend(indices.into_iter().filter_map(|index| groups.get(index)?.clone()));
     membership
 }
 
@@ -129,7 +123,7 @@ fn distributed_info(membership: &Membership) -> Value {
 }
 
 fn config((name, ranks): &Group) -> Value {
-    json!({"pg_name": name, "ranks": ranks})
+    json!({"pg_name": name, "ranks": **ranks})
 }
 
 /// The members by which a slice of one recording describes itself, as the profiler would.

@@ -20,7 +20,9 @@ pub use marks::Mark;
 use rayon::prelude::*;
 pub use reduce::setup;
 
+use super::common::content::File;
 use super::common::step_marks;
+use super::rank_lists::RankLists;
 use super::ranks::{assemble, unknown_backends};
 use super::settings::Settings;
 use crate::error::{Error, Result};
@@ -28,9 +30,9 @@ use crate::input::Job;
 
 pub fn read(job: &Job, settings: &Settings) -> Result<JobTrace> {
     let sources = &job.sources;
-    let threads = rayon::current_num_threads().div_ceil(sources.len().max(1));
-    let files = sources.par_iter().enumerate().with_max_len(1);
-    let files: Vec<_> = files.map(|(index, source)| reduce::read_file(index, source, settings, threads)).collect();
+    let lists = RankLists::default();
+    let files = sources.par_iter().enumerate().with_max_len(1).map(|(index, source)| File { index, source });
+    let files: Vec<_> = files.map(|file| reduce::read_file(&file, settings, &lists)).collect();
     settings.monitor.check()?;
 
     let mut traces = Vec::new();

@@ -77,8 +77,9 @@ pub fn timeline_of(job: &Job) -> Result<TimelineFiles<'_>> {
     let (mut heads, stray): (Vec<_>, Vec<_>) = heads.into_iter().partition(|head| head.is_horovod);
     if heads.is_empty() {
         let count = job.sources.len();
-        let reason =
-            format!("none of these {count} files holds the events of a Horovod timeline or a PyTorch profiler trace");
+        let reason = format!(
+            "none of these {count} files holds the events of a Horovod timeline, or of a trace from PyTorch, JAX, Nsight Systems or an MPI program"
+        );
         return Err(Error::unusable(&job.name, reason));
     }
 

@@ -25,9 +25,10 @@ use crate::chrome::events::{self, Flaw};
 use crate::chrome::fields::{Fields, Parser};
 use crate::chrome::number;
 use crate::chrome::plain::Event;
-use crate::chrome::recurring::Occurrence;
+use crate::chrome::shape::Occurrence;
 use crate::import::common::spans;
 use crate::import::kernels::{self, KernelClasses};
+use crate::import::rank_lists::RankLists;
 use crate::import::settings::Settings;
 
 /// What is kept of a file, or of one chunk.
@@ -52,6 +53,7 @@ pub struct Kind {
 
 pub struct Decoder<'a> {
     settings: &'a Settings,
+    lists: &'a RankLists,
     is_merged: bool,
     parser: Parser,
     kernels: KernelClasses,
@@ -113,7 +115,7 @@ impl events::Decoder for Decoder<'_> {
     }
 
     fn look_around(&mut self, text: &[u8], output: &mut Output) {
-        output.header.read(text);
+        output.header.read(text, self.lists);
     }
 }
 
@@ -125,9 +127,10 @@ struct Told {
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(settings: &'a Settings, is_merged: bool) -> Self {
+    pub fn new(settings: &'a Settings, lists: &'a RankLists, is_merged: bool) -> Self {
         Self {
             settings,
+            lists,
             is_merged,
             parser: Parser::default(),
             kernels: KernelClasses::default(),

@@ -4,6 +4,7 @@ mod callers;
 pub mod setup;
 
 use std::collections::BTreeSet;
+use std::mem::take;
 use std::sync::Arc;
 
 use callers::Callers;
@@ -19,16 +20,12 @@ use super::decode::Output;
 use super::events::{CollectiveEvent, ComputeEvent, Events, Launch};
 use super::marks;
 use crate::error::{Error, Result};
+use crate::import::common::content::File;
+use crate::import::rank_lists::RankLists;
 use crate::import::settings::Settings;
-use crate::input::Source;
 
-pub fn read_file(
-    index: usize,
-    source: &Source,
-    settings: &Settings,
-    threads: usize,
-) -> Result<(Vec<RankTrace>, DamageLog)> {
-    let (Output { ranks, header, process }, mut damage) = collect(source, settings, threads)?;
+pub fn read_file(file: &File, settings: &Settings, lists: &RankLists) -> Result<(Vec<RankTrace>, DamageLog)> {
+    let (Output { ranks, header, process }, mut damage) = collect(file.source, settings, lists)?;
 
     let mut descriptions = Descriptions::default();
     let mut traces = Vec::new();
@@ -43,7 +40,7 @@ pub fn read_file(
         trace.origin = first.saturating_add(header.base_time.unwrap_or(0));
         let slot = header.is_merged.then_some(slot as u32);
         trace.recordings.push(Recording {
-            source: index,
+            source: file.index,
             first_timestamp: first,
             start: 0,
             length: last - first,
@@ -59,7 +56,7 @@ pub fn read_file(
     if traces.is_empty() {
         let reason = "this PyTorch profiler trace holds no whole event. It may still be being written, or the \
                       profiler never reached an active step.";
-        return Err(Error::unusable(&source.name, reason));
+        return Err(Error::unusable(&file.source.name, reason));
     }
     Ok((traces, damage))
 }
@@ -109,25 +106,45 @@ impl Events {
 
     /// Returns how many kernels and collectives were there more than once.
     fn sort_and_drop_duplicates(&mut self) -> u64 {
-        self.launches.sort_unstable();
-        self.annotations.sort_by_key(|span| (span.thread, span.start, span.end));
-        self.annotations
-            .dedup_by(|a, b| (a.thread, a.start, a.end, &a.description) == (b.thread, b.start, b.end, &b.description));
         marks::tidy(&mut self.steps);
-
         let before = self.collectives.len() + self.compute.len();
-        self.collectives.sort_by_key(CollectiveEvent::identity);
-        self.collectives.dedup_by(|a, b| a.identity() == b.identity() && a.description == b.description);
-        for kernels in [&mut self.compute, &mut self.copies] {
-            kernels.sort_by_key(ComputeEvent::identity);
-            kernels.dedup_by(|a, b| a.identity() == b.identity() && a.name == b.name);
-        }
+        let on_host = || {
+            self.launches.sort();
+            self.annotations.sort_by_key(|span| (span.thread, span.start, span.end));
+            self.annotations.dedup_by(|a, b| {
+                (a.thread, a.start, a.end, &a.description) == (b.thread, b.start, b.end, &b.description)
+            });
+        };
+        let on_device = || {
+            self.collectives.sort_by_key(CollectiveEvent::identity);
+            self.collectives.dedup_by(|a, b| a.identity() == b.identity() && a.description == b.description);
+            for kernels in [&mut self.compute, &mut self.copies] {
+                kernels.sort_by_key(ComputeEvent::identity);
+                kernels.dedup_by(|a, b| a.identity() == b.identity() && a.name == b.name);
+            }
+        };
+        rayon::join(on_host, on_device);
         (before - self.collectives.len() - self.compute.len()) as u64
     }
 
     fn into_trace(mut self, membership: Membership, descriptions: &mut Descriptions) -> RankTrace {
         let duplicates = self.sort_and_drop_duplicates();
+        let threads = self.working_threads();
+        let (spans, busy, calls) = (take(&mut self.spans), take(&mut self.busy), take(&mut self.calls));
+        let (host, trace) = rayon::join(
+            || {
+                in_order(HostTrace {
+                    spans: of_threads(spans, &threads),
+                    busy: of_threads(busy, &threads),
+                    calls: of_threads(calls, &threads),
+                })
+            },
+            || self.without_host(&threads, descriptions),
+        );
+        RankTrace { membership, host, duplicates, ..trace }
+    }
 
+    fn without_host(mut self, threads: &BTreeSet<i64>, descriptions: &mut Descriptions) -> RankTrace {
         let launches = self.collectives.iter().filter_map(|collective| self.launch(collective.correlation));
         let mut launches: Vec<(i64, Nanos)> = launches.map(|launch| (launch.thread, launch.time)).collect();
         launches.sort_unstable();
@@ -137,24 +154,16 @@ impl Events {
 
         let callers = Callers { annotations: &self.annotations, launches };
         let operations = self.collectives.iter().map(|event| self.operation(event, &callers, descriptions)).collect();
-        let threads = self.working_threads();
         let copies = self.copies.iter().filter(|copy| {
             // Prefetching and checkpointing threads copy beside the training, which does not wait for them.
             self.launch(copy.correlation).is_none_or(|launch| threads.contains(&launch.thread))
         });
         RankTrace {
-            membership,
             operations,
             kernels: self.compute.iter().map(|event| self.kernel(event)).collect(),
             copies: copies.map(|event| self.kernel(event)).collect(),
             enqueues: self.enqueues(),
-            host: in_order(HostTrace {
-                spans: of_threads(self.spans, &threads),
-                busy: of_threads(self.busy, &threads),
-                calls: of_threads(self.calls, &threads),
-            }),
             steps: self.steps,
-            duplicates,
             unknown_backends: self.unknown_backends,
             ..RankTrace::default()
         }
@@ -198,7 +207,8 @@ impl Events {
     /// The threads that mark steps or launch kernels; without any, the one that runs most operators.
     fn working_threads(&self) -> BTreeSet<i64> {
         let mut threads = self.step_threads.clone();
-        threads.extend(self.launches.iter().filter(|launch| launch.is_kernel).map(|launch| launch.thread));
+        let in_turns = self.launches.chunk_by(|a, b| a.thread == b.thread);
+        threads.extend(in_turns.filter(|own| own.iter().any(|launch| launch.is_kernel)).map(|own| own[0].thread));
         if threads.is_empty() {
             threads.extend(self.busy.iter().max_by_key(|(_, (start, end))| end - start).map(|(thread, _)| *thread));
         }
@@ -206,8 +216,11 @@ impl Events {
     }
 
     fn launch(&self, correlation: Option<i64>) -> Option<&Launch> {
-        let place = self.launches.binary_search_by_key(&correlation?, |launch| launch.correlation).ok()?;
-        Some(&self.launches[place])
+        let correlation = correlation?;
+        let mut cursor = self.last_launch.get();
+        let place = cursor.partition_point(&self.launches, |launch| launch.correlation < correlation);
+        self.last_launch.set(cursor);
+        self.launches.get(place).filter(|launch| launch.correlation == correlation)
     }
 
     fn origin(&self, correlation: Option<i64>) -> Origin<'_> {
@@ -228,7 +241,7 @@ fn in_order(mut host: HostTrace) -> HostTrace {
     host.calls.dedup_by_key(|call| (call.start, call.end));
 
     // Chunks end anywhere, so stretches that belong together may have come apart.
-    host.busy.sort_unstable();
+    host.busy.sort();
     host.busy.dedup_by(|(start, end), (_, earlier_end)| {
         let is_joined = *start - *earlier_end < SHORTEST_SPAN;
         if is_joined {

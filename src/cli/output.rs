@@ -1,7 +1,5 @@
 //! Where results go. A file appears whole or not at all.
 
-mod interrupt;
-
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -9,8 +7,8 @@ use std::path::{Path, PathBuf};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use hvd_read::error::{Error, Result};
+use hvd_read::temporary::Temporary;
 use same_file::Handle;
-use tempfile::TempPath;
 
 enum Sink {
     Stdout(io::Stdout),
@@ -24,7 +22,7 @@ pub struct Output {
     pub name: String,
     sink: BufWriter<Sink>,
     /// The temporary file, and the path that it takes when complete.
-    replacement: Option<(TempPath, PathBuf)>,
+    replacement: Option<(Temporary, PathBuf)>,
     /// Whether the work goes on when the reader of a pipe has gone, since a check rests on it.
     pub outlives_reader: bool,
 }
@@ -33,6 +31,14 @@ pub struct Output {
 pub fn extension(path: &Path) -> Option<String> {
     let last = path.extension()?.to_string_lossy().to_ascii_lowercase();
     if matches!(last.as_str(), "gz" | "zst") { extension(Path::new(path.file_stem()?)) } else { Some(last) }
+}
+
+/// A hidden file in the target's folder, from where it can take the target's name in one move.
+fn temporary_beside(target: &Path) -> io::Result<(File, Temporary)> {
+    // With the usual permissions, where `tempfile` would allow only the owner.
+    let create = |path: &Path| File::options().write(true).create_new(true).open(path);
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    Temporary::create(|| tempfile::Builder::new().prefix(".hvd-trace-").make_in(folder, create))
 }
 
 impl Output {
@@ -68,7 +74,7 @@ impl Output {
                 (File::options().append(true).open(&target).map_err(failed)?, None)
             }
             existing => {
-                let (file, temporary) = interrupt::temporary_beside(&target).map_err(failed)?;
+                let (file, temporary) = temporary_beside(&target).map_err(failed)?;
                 existing
                     .iter()
                     .try_for_each(|existing| file.set_permissions(existing.permissions()))
@@ -122,7 +128,7 @@ impl Output {
             // Some file systems report a full disk only now.
             file.sync_all()?;
             drop(file);
-            temporary.persist(target).map_err(|failure| failure.error)
+            temporary.persist(&target)
         };
         finish().map_err(|error| Error::write(name, error))
     }
