@@ -36,9 +36,7 @@ pub fn run_on(arguments: Vec<OsString>) -> u8 {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.threads().map_or(0, usize::from)).build();
     let pool = pool.map_err(|error| Error::usage(format!("cannot start threads: {error}; try --threads 1")));
     #[cfg(unix)]
-    if pool.is_ok() {
-        signals::clean_up_on_any();
-    }
+    signals::clean_up_on_any();
     match pool.and_then(|pool| pool.install(|| arguments.command.run())) {
         Ok(true) => ANSWERED,
         Ok(false) => CHECK_FAILED,

@@ -1,7 +1,7 @@
 //! Removes the temporary files when a signal ends the program.
 
 use std::ffi::c_int;
-use std::sync::Once;
+use std::sync::{Once, mpsc};
 use std::{fs, thread};
 
 use hvd_read::temporary;
@@ -12,10 +12,16 @@ use signal_hook::low_level::emulate_default_handler;
 pub fn clean_up_on_any() {
     static WATCHING: Once = Once::new();
     WATCHING.call_once(|| {
-        let ending = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
-        // Without a handler, a signal just leaves the files.
-        let Ok(mut signals) = Signals::new(ending) else { return };
-        thread::spawn(move || signals.forever().for_each(clean_up_and_end));
+        let (ready, until_ready) = mpsc::channel::<()>();
+        // Without a thread or a handler, a signal just leaves the files.
+        let _ = thread::Builder::new().spawn(move || {
+            let signals = Signals::new([SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal)));
+            drop(ready);
+            if let Ok(mut signals) = signals {
+                signals.forever().for_each(clean_up_and_end);
+            }
+        });
+        let _ = until_ready.recv();
     });
 }
 

@@ -28,7 +28,7 @@ fn set_aside(reason: Unfit, ranks: &[Option<Rank>]) -> Warning {
             "the GPU's events are missing there. Record every rank's GPU (in PyTorch, ProfilerActivity.CUDA), and few enough steps."
         }
         Unfit::WithoutCalls => {
-            "a call of MPI in which all others wait is missing there. Record every rank with the same options and filters."
+            "a call in which all others wait is missing there. Record every rank with the same options and filters."
         }
         Unfit::OtherSteps => "other steps were recorded there. Give every rank's profiler the same schedule.",
         Unfit::OtherTime => {

@@ -44,6 +44,7 @@ pub fn of(causes: &Causes, has_filter: bool) -> Option<String> {
             percent_of(overview.on_path(TimeKind::Other), overview.step),
         ));
     }
+    sentences.extend(several_programs(&causes.model));
     sentences.extend(what_a_step_is(&causes.model));
     if let Some(label) = causes.model.label.filter(|_| !causes.other_kinds.is_empty()) {
         sentences.push(format!("This is about the {} steps, which take most of the time.", label.key()));
@@ -52,6 +53,22 @@ pub fn of(causes: &Causes, has_filter: bool) -> Option<String> {
         sentences.push("The whole job is replayed, whatever --tensor and --op say.".to_owned());
     }
     (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+fn several_programs(model: &Model) -> Option<String> {
+    const MOST_LISTED: usize = 4;
+
+    let ranks =
+        |program: &Vec<usize>| units::ranks(&Vec::from_iter(program.iter().filter_map(|&trace| model.ranks[trace])));
+    let mut programs: Vec<String> = model.roles.iter().take(MOST_LISTED).map(ranks).collect();
+    programs.extend((model.roles.len() > MOST_LISTED).then(|| "…".to_owned()));
+    (!model.is_pipeline && model.roles.len() > 1).then(|| {
+        format!(
+            "By their regions, the ranks run {} programs ({}), so a rank is judged only beside those of its own.",
+            model.roles.len(),
+            programs.join("; "),
+        )
+    })
 }
 
 fn what_a_step_is(model: &Model) -> Option<String> {

@@ -117,16 +117,51 @@ fn a_rank_with_a_long_region_of_its_own_still_runs_the_same_program() {
 fn a_factorisation_waits_in_broadcasts_and_has_no_warm_up() {
     let mut job = Job::of_steps(24, |job, step| {
         let rows = 26 - step;
-        (0..4).for_each(|rank| job.work(rank, "update", rows * rows / if rank == 2 { 4 } else { 8 } + 2));
+        (0..4).for_each(|rank| job.work(rank, "update", rows * rows * if rank == 2 { 20 } else { 10 }));
         job.meet(&[0, 1, 2, 3].map(|rank| (rank, "MPI_Bcast")));
     });
-    // The ranks leave the only barrier at different times, which must not pass for their clocks.
+    // The ranks leave the only barrier at different times, so their clocks are known only roughly.
     (0..4).for_each(|rank| job.work(rank, "MPI_Barrier", 1 + 2 * (3 - rank as u64)));
     let (_folder, path) = job.saved();
 
-    let mean_excess = (3..=26).map(|rows| rows * rows / 4 - rows * rows / 8).sum::<u32>() / 24;
+    let mean_excess = (3..=26).map(|rows| rows * rows * 10).sum::<u32>() / 24;
     blames(&[&path], &[2], "update", mean_excess.into());
     assert_eq!(answer(&["explain", &path])["step_count"], 24);
+}
+
+#[test]
+fn a_rank_in_a_regions_name_makes_no_other_program() {
+    let job = Job::of_steps(10, |job, _| {
+        (0..4).for_each(|rank| job.work(rank, &format!("block {rank}"), if rank % 2 == 1 { 100 } else { 50 }));
+        job.meet(&[0, 1, 2, 3].map(|rank| (rank, "MPI_Allreduce")));
+    });
+    let (_folder, path) = job.saved();
+    let explained = answer(&["explain", &path]);
+    assert_eq!(explained["stragglers"], json!([1, 3]));
+    assert!(!explained["message"].as_str().unwrap().contains("programs"));
+}
+
+#[test]
+fn two_programs_that_are_equally_long_do_not_hide_each_other() {
+    let job = Job::of_steps(10, |job, _| {
+        for (rank, (name, time)) in [("read", 20), ("left", 70), ("right", 70), ("write", 30)].into_iter().enumerate() {
+            job.work(rank, name, time);
+        }
+        job.meet(&[0, 1, 2, 3].map(|rank| (rank, "MPI_Allreduce")));
+    });
+    let (_folder, path) = job.saved();
+    assert_eq!(answer(&["explain", &path])["stragglers"], json!([1, 2]));
+}
+
+#[test]
+fn a_missing_client_does_not_make_the_others_a_slow_minority() {
+    let mut job = Job::of_steps(10, |job, _| {
+        (0..4).for_each(|rank| if rank == 0 { job.work(0, "serve", 10) } else { job.work(rank, "compute", 100) });
+        job.meet(&[0, 1, 2, 3].map(|rank| (rank, "MPI_Allreduce")));
+    });
+    job.events[1..3].fill(Vec::new());
+    let (_folder, path) = job.saved();
+    assert_eq!(answer(&["explain", &path])["stragglers"], json!([]));
 }
 
 #[test]
@@ -138,4 +173,17 @@ fn ranks_wait_in_collective_io() {
     });
     let (_folder, path) = job.saved();
     blames(&[&path], &[1], "render", 70.0);
+}
+
+#[test]
+fn a_slow_disk_is_its_ranks_own_time() {
+    let job = Job::of_steps(10, |job, _| {
+        for rank in 0..4 {
+            job.work(rank, "render", 30);
+            job.work(rank, "MPI_File_sync", if rank == 2 { 62 } else { 2 });
+        }
+        job.meet(&[0, 1, 2, 3].map(|rank| (rank, "MPI_Barrier")));
+    });
+    let (_folder, path) = job.saved();
+    blames(&[&path], &[2], "MPI_File_sync", 60.0);
 }

@@ -2,7 +2,7 @@
 //! calls, and those of another run. The job is judged without them, as if their files were missing.
 
 use foldhash::{HashMap, HashSet};
-use hvd_model::ranks::{RankTrace, Runs};
+use hvd_model::ranks::{Framework, RankTrace, Runs};
 use hvd_model::stats::median;
 use hvd_model::{Nanos, Rank};
 use rayon::prelude::*;
@@ -76,10 +76,11 @@ fn covering_too_little(ranks: usize, table: &StepTable) -> Vec<Option<Unfit>> {
 
 /// Its waiting would pass for work. Sends and receives do not count, since the ends of a chain lack one of them by right.
 fn lacking_a_call(ranks: &[MatchedRank]) -> Option<usize> {
-    if ranks.len() < 3 {
+    // PyTorch's ranks can be in different groups and have the same spans all the same.
+    if ranks.len() < 3 || ranks[0].trace.setup.framework == Framework::PyTorch {
         return None;
     }
-    let calls: Vec<HashMap<&str, Calls>> = ranks.par_iter().map(|rank| calls_in_caller(&rank.trace)).collect();
+    let calls: Vec<HashMap<&str, Calls>> = ranks.par_iter().map(|rank| calls_on_host(&rank.trace)).collect();
     let usual = calls.iter().max_by_key(|own| own.len())?;
     let regular = usual.iter().filter(|(_, calls)| calls.count >= FEWEST_SHARED_STEPS && !calls.are_messages);
 
@@ -104,9 +105,9 @@ struct Calls {
 }
 
 /// By their names.
-fn calls_in_caller(trace: &RankTrace) -> HashMap<&str, Calls> {
+fn calls_on_host(trace: &RankTrace) -> HashMap<&str, Calls> {
     let mut calls = HashMap::default();
-    for about in trace.operations.iter().map(|call| &call.description).filter(|about| about.runs == Runs::InCaller) {
+    for about in trace.operations.iter().map(|call| &call.description).filter(|about| about.runs != Runs::OnDevice) {
         let are_messages = about.collective.is_point_to_point();
         calls.entry(&*about.name).or_insert(Calls { count: 0, are_messages }).count += 1;
     }

@@ -72,8 +72,8 @@ impl Causes {
         Some(causes)
     }
 
-    fn in_model(job: &MatchedJob, model: Model) -> Self {
-        let (overview, host_path) = Overview::of(job, &model);
+    fn in_model(job: &MatchedJob, (model, unchanged): (Model, Vec<Nanos>)) -> Self {
+        let (overview, host_path) = Overview::of(job, &model, unchanged);
         let (found, stragglers_saving) = search::run(job, &model, &overview, &host_path);
         Self { model, overview, found, stragglers_saving, slow_start: None, other_kinds: Vec::new() }
     }

@@ -1,6 +1,5 @@
 //! The job's graph over the steps that are judged, and each rank's own time in them.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -39,9 +38,7 @@ pub struct Model {
     stretches: Vec<Stretch>,
     /// Where operations have no partner.
     slack: Option<Slack>,
-    /// Every node's time in a replay without changes.
-    unchanged: Vec<Nanos>,
-    /// By how much the mean step of the table of steps is longer than that replay's.
+    /// By how much the mean step of the table of steps is longer than that of a replay without changes.
     unexplained: Nanos,
     /// By rank and step.
     totals: Vec<Vec<CellTotals>>,
@@ -73,8 +70,8 @@ struct Stretch {
 }
 
 impl Model {
-    /// All ranks must have these steps, and there must be one.
-    pub fn over(job: &MatchedJob, graph: Arc<Graph>, judged: &[&JobStep]) -> Self {
+    /// All ranks must have these steps, and there must be one. Also gives every node's time in a replay without changes.
+    pub fn over(job: &MatchedJob, graph: Arc<Graph>, judged: &[&JobStep]) -> (Self, Vec<Nanos>) {
         let (mut model, slack) =
             rayon::join(|| Self::of_own_times(job, Arc::clone(&graph), judged), || Slack::of(job, &graph, judged));
 
@@ -89,9 +86,9 @@ impl Model {
 
         model.stretches = stretches(job, &graph, judged);
         model.slack = slack;
-        model.unchanged = model.replay([]);
-        model.unexplained = mean(judged.iter().map(|step| step.duration())) - model.pace(&model.unchanged);
-        model
+        let unchanged = model.replay([]);
+        model.unexplained = mean(judged.iter().map(|step| step.duration())) - model.pace(&unchanged);
+        (model, unchanged)
     }
 
     /// Enough to set one cell against another. It has no roles, and cannot be replayed.
@@ -106,7 +103,6 @@ impl Model {
             roles: Vec::new(),
             stretches: Vec::new(),
             slack: None,
-            unchanged: Vec::new(),
             unexplained: 0,
             totals: Vec::new(),
             graph,
@@ -118,11 +114,6 @@ impl Model {
     /// It is a pipeline, and its roles are its stages.
     pub fn has_stages(&self) -> bool {
         self.is_pipeline && self.roles.len() > 1
-    }
-
-    /// Every node's time as it was recorded, with any slack left in.
-    pub fn recorded_times(&self) -> Cow<'_, [Nanos]> {
-        if self.has_slack() { self.graph.replay([]).into() } else { Cow::Borrowed(&self.unchanged) }
     }
 
     fn totals_of(&self, trace: usize) -> Vec<CellTotals> {
@@ -162,7 +153,7 @@ impl Model {
         (end - self.graph.node(id).own, end)
     }
 
-    pub fn nodes(&self, cell: Cell) -> impl Iterator<Item = &Node> {
+    pub fn nodes(&self, cell: Cell) -> impl Iterator<Item = Node> {
         self.step_nodes(cell).nodes.clone().map(|id| self.graph.node(id))
     }
 
@@ -260,8 +251,7 @@ impl Model {
     }
 
     /// Calls `visit` with each node on the critical paths of the judged steps and its time there. Returns the mean step.
-    pub fn walk_critical_path(&self, mut visit: impl FnMut(NodeId, Nanos)) -> Nanos {
-        let times = &self.unchanged;
+    pub fn walk_critical_path(&self, times: &[Nanos], mut visit: impl FnMut(NodeId, Nanos)) -> Nanos {
         let bounds: Vec<(Nanos, NodeId)> = match &self.slack {
             Some(slack) => slack.bounds(times).collect(),
             None => self.stretch_bounds(times).collect(),

@@ -66,10 +66,10 @@ pub struct Excess {
 
 impl Overview {
     /// Also returns the host's nodes on the critical path.
-    pub fn of(job: &MatchedJob, model: &Model) -> (Self, Vec<NodeId>) {
+    pub fn of(job: &MatchedJob, model: &Model, unchanged: Vec<Nanos>) -> (Self, Vec<NodeId>) {
         let mut totals: BTreeMap<TimeKind, Nanos> = BTreeMap::new();
         let mut host_nodes = Vec::new();
-        let step = model.walk_critical_path(|id, time| {
+        let step = model.walk_critical_path(&unchanged, |id, time| {
             let node = model.graph.node(id);
             *totals.entry(node.kind).or_default() += node.own.min(time).max(0);
             host_nodes.extend((node.kind == TimeKind::Host).then_some(id));

@@ -22,10 +22,9 @@ const MOST_VARIANTS: usize = 64;
 
 /// What a rank does in some of the steps.
 struct Sample<'a> {
-    trace: &'a RankTrace,
     /// The regions that begin in them.
     regions: Vec<&'a HostSpan>,
-    names: BTreeSet<&'a str>,
+    names: BTreeSet<String>,
     /// The time of those steps without the calls in which it may wait.
     own: Vec<Interval>,
 }
@@ -39,7 +38,7 @@ pub fn of(job: &MatchedJob, judged: &[&JobStep]) -> Option<Vec<Vec<usize>>> {
     let steps = &steps[..steps.len().min(STEPS_LOOKED_AT)];
 
     let mut programs: Vec<(Sample, Vec<usize>)> = Vec::new();
-    let mut program_of: HashMap<BTreeSet<&str>, usize> = HashMap::default();
+    let mut program_of: HashMap<BTreeSet<String>, usize> = HashMap::default();
     for (index, rank) in job.ranks.iter().enumerate() {
         let span = |step: &JobStep| rank.trace.steps[step.parts[index].index];
         let sample = Sample::of(&rank.trace, (span(steps.first()?).start, span(steps.last()?).end));
@@ -66,8 +65,8 @@ impl<'a> Sample<'a> {
 
         let calls = &trace.operations[trace.operations.partition_point(|call| call.start < from)..];
         let calls = intervals::union(calls.iter().take_while(|call| call.start < to).map(|call| call.time()));
-        let names = regions.iter().map(|span| nesting::name(trace, span)).collect();
-        Self { trace, regions, names, own: intervals::without(&[(from, to)], &calls) }
+        let names = regions.iter().map(|span| name(span)).collect();
+        Self { regions, names, own: intervals::without(&[(from, to)], &calls) }
     }
 
     fn differs_from(&self, other: &Self) -> bool {
@@ -80,11 +79,16 @@ impl<'a> Sample<'a> {
             intervals::overlap(&regions, &self.own) as f64 / Nanos::max(intervals::length(&self.own), 1) as f64
         };
         let time = |span: &&HostSpan| (span.start, span.end);
-        let is_unknown = |span: &&&HostSpan| !other.names.contains(nesting::name(self.trace, span));
+        let is_unknown = |span: &&&HostSpan| !other.names.contains(&name(span));
 
         let apart = share(intervals::union(self.regions.iter().filter(is_unknown).map(time)));
         Shares { apart, in_common: share(intervals::union(self.regions.iter().map(time))) - apart }
     }
+}
+
+/// Without its digits, which may be the number of the rank or of its part of the data.
+fn name(region: &HostSpan) -> String {
+    region.name.replace(|letter: char| letter.is_ascii_digit(), "")
 }
 
 /// Of a rank's own time.

@@ -77,19 +77,28 @@ impl Candidates<'_> {
         }
 
         let mut slow = self.slow_units(&stages, kind, true);
+        // The last program that is kept is the yardstick.
+        slow.retain(|program| self.model.is_pipeline || program.suspect.unit + 1 < stages.len());
         // Where only the first and last stage load data, their loaders are the whole job's.
         slow.retain(|stage| kind != TimeKind::Input || stage.unit.traces.len() == 1 || self.all_load(&stage.peers));
-        // The program that most ranks run is the job's main work, and the others serve it.
-        slow.retain(|stage| self.model.is_pipeline || stage.unit.traces.len() * 2 <= self.model.ranks.len());
         self.in_tiers(slow, kind)
     }
 
-    /// Programs need not take alike. Only the longest holds the others up, and by no more than it exceeds the next.
+    /// Programs need not take alike. Those above the widest gap hold the others up, by as much as they exceed the next.
+    /// But what most ranks run is the job's main work, which the others serve.
     fn keep_longest_programs(&self, programs: &mut Vec<Unit>, kind: TimeKind) {
-        if programs.len() > 2 {
-            programs.sort_by_cached_key(|program| Reverse(total(self.typical_times(program, kind))));
-            programs.truncate(2);
+        if programs.len() < 2 || !self.overview.has_all_ranks {
+            return programs.clear();
         }
+        let time = |program: &Unit| total(self.typical_times(program, kind));
+        programs.sort_by_cached_key(|program| Reverse(time(program)));
+
+        let are_few = |&count: &usize| {
+            programs[..count].iter().map(|program| program.traces.len()).sum::<usize>() * 2 <= self.model.ranks.len()
+        };
+        let gap = |&count: &usize| time(&programs[count - 1]) - time(&programs[count]);
+        let longest = (1..programs.len()).take_while(are_few).max_by_key(gap);
+        programs.truncate(longest.map_or(0, |count| count + 1));
     }
 
     /// In each step.

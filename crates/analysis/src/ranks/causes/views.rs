@@ -58,7 +58,7 @@ impl Causes {
         let mut named: Vec<usize> = on_ranks.flat_map(|cause| &cause.traces).copied().collect();
         named.sort_unstable();
 
-        let recorded = model.recorded_times();
+        let recorded = model.graph.replay([]);
         let views = steps.iter().map(|&step| {
             let painter = |times| Painter::new(model, times, step, self.overview.has_gpu);
             let groups = folding::groups(model, step, &named);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::nodes::{Node, NodeId, Nodes, ORIGIN, RankNodes};
 use crate::ranks::{MatchedGroup, MatchedJob};
-use crate::thresholds::ranks::{HOST_TOLERANCE, JUST_AFTER, JUST_BEFORE, SHORTEST_UNSEEN_IDLE};
+use crate::thresholds::ranks::{JUST_AFTER, JUST_BEFORE, SHORTEST_UNSEEN_IDLE};
 
 pub fn link(job: &MatchedJob, ranks: &[RankNodes], nodes: &mut Nodes) {
     let mut members: Vec<[NodeId; 2]> = Vec::new();
@@ -21,15 +21,14 @@ pub fn link(job: &MatchedJob, ranks: &[RankNodes], nodes: &mut Nodes) {
 
     for (rank, places) in job.ranks.iter().zip(ranks) {
         for (operation, &[_, end]) in rank.operations().zip(&places.operations) {
-            let transfer = nodes.time(end) - nodes.later(nodes.list[end as usize].after);
+            let transfer = nodes.time(end) - nodes.later(nodes.links[end as usize].after);
             // Where the clocks are off by more than the transfer, the shortest span still tells it.
             let transfer =
                 if transfer < 0 { operation.matched.map_or(0, |matched| matched.transfer) } else { transfer };
-            let node = &mut nodes.list[end as usize];
-            node.work = transfer;
-            node.own = transfer;
+            nodes.links[end as usize].work = transfer;
+            nodes.own[end as usize] = transfer;
             if operation.matched.is_some() {
-                node.kind = TimeKind::Network;
+                nodes.kinds[end as usize] = TimeKind::Network;
             }
         }
     }
@@ -38,14 +37,13 @@ pub fn link(job: &MatchedJob, ranks: &[RankNodes], nodes: &mut Nodes) {
 /// A GPU that stands idle for long with work launched, and goes on just as another rank's call ends, waited for
 /// that call in a way that the trace does not show.
 pub fn link_unseen_waits(ranks: &[RankNodes], nodes: &mut Nodes) {
-    let idle_time = |node: &Node| if node.kind == TimeKind::Host { 0 } else { node.work - node.own };
-    let late: Vec<NodeId> = (0..nodes.next_id())
-        .into_par_iter()
-        .filter(|&id| {
-            let node = &nodes.list[id as usize];
-            node.after != [ORIGIN; 2] && idle_time(node) >= SHORTEST_UNSEEN_IDLE
-        })
-        .collect();
+    let idle_time = |nodes: &Nodes, id: NodeId| match nodes.node(id) {
+        Node { kind: TimeKind::Host, .. } => 0,
+        Node { own, .. } => nodes.links[id as usize].work - own,
+    };
+    let is_late =
+        |&id: &NodeId| idle_time(nodes, id) >= SHORTEST_UNSEEN_IDLE && nodes.links[id as usize].after != [ORIGIN; 2];
+    let late: Vec<NodeId> = (0..nodes.next_id()).into_par_iter().filter(is_late).collect();
     if late.is_empty() {
         return;
     }
@@ -53,12 +51,11 @@ pub fn link_unseen_waits(ranks: &[RankNodes], nodes: &mut Nodes) {
     let mut ends: Vec<NodeId> = ranks.iter().flat_map(|rank| &rank.operations).map(|&[_, end]| end).collect();
     ends.sort_unstable_by_key(|&end| (nodes.time(end), end));
     for id in late {
-        let node = nodes.list[id as usize];
-        let goes_on = nodes.time(id) - node.own;
+        let goes_on = nodes.time(id) - nodes.node(id).own;
         let Some(&end) = ends[..ends.partition_point(|&end| nodes.time(end) <= goes_on)].last() else { continue };
-        if goes_on - nodes.time(end) <= scaled(idle_time(&node), JUST_AFTER) {
+        if goes_on - nodes.time(end) <= scaled(idle_time(nodes, id), JUST_AFTER) {
             also_follow(nodes, id, end);
-            nodes.list[id as usize].work = nodes.time(id) - nodes.time(end);
+            nodes.links[id as usize].work = nodes.time(id) - nodes.time(end);
         }
     }
 }
@@ -88,7 +85,7 @@ fn link_call(job: &MatchedJob, group: &MatchedGroup, position: usize, members: &
         group.at(&job.ranks, position).all(|(_, operation)| operation.description.collective.waits_for_all());
     for &[start, end] in &*members {
         // A long wait that seems to end just before another rank arrives shows only that their clocks differ.
-        let doubt = scaled(nodes.time(end) - nodes.time(start), JUST_BEFORE).min(HOST_TOLERANCE);
+        let doubt = scaled(nodes.time(end) - nodes.time(start), JUST_BEFORE);
         let needed = arrivals.partition_point(|&arrival| needs_all || nodes.time(arrival) <= nodes.time(end) + doubt);
         if let Some(&last) = arrivals[..needed].last() {
             also_follow(nodes, end, last);
@@ -97,5 +94,5 @@ fn link_call(job: &MatchedJob, group: &MatchedGroup, position: usize, members: &
 }
 
 fn also_follow(nodes: &mut Nodes, end: NodeId, start: NodeId) {
-    nodes.list[end as usize].after[1] = nodes.join(nodes.list[end as usize].after[1], start);
+    nodes.links[end as usize].after[1] = nodes.join(nodes.links[end as usize].after[1], start);
 }

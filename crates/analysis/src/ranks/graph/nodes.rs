@@ -5,28 +5,33 @@ use std::ops::Range;
 use hvd_model::Nanos;
 use hvd_model::causes::TimeKind;
 use hvd_model::stats::intervals::Interval;
-use rayon::prelude::*;
 
 pub type NodeId = u32;
 
 /// The first node: time zero on the job's clock, which whatever follows nothing else follows.
 pub const ORIGIN: NodeId = 0;
 
-const NODES_IN_A_TASK: usize = 1 << 13;
-
+/// What a node's time is spent on.
 #[derive(Clone, Copy)]
 pub struct Node {
-    pub(super) after: [NodeId; 2],
-    /// From the later of those to this. Stamps of different streams disagree, so it can be just below zero.
-    pub(super) work: Nanos,
-    /// The part of that which is of its kind. The rest is latency.
+    /// The part of its work which is of its kind. The rest is latency.
     pub own: Nanos,
     pub kind: TimeKind,
 }
 
-/// Nodes, with the times at which they were recorded.
+/// All that a replay needs of a node.
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub after: [NodeId; 2],
+    /// From the later of those to this. Stamps of different streams disagree, so it can be just below zero.
+    pub work: Nanos,
+}
+
+/// A list for each field, since a job has millions of nodes and most passes need only one or two.
 pub struct Nodes {
-    pub(super) list: Vec<Node>,
+    pub(super) links: Vec<Link>,
+    pub(super) own: Vec<Nanos>,
+    pub(super) kinds: Vec<TimeKind>,
     recorded: Vec<Nanos>,
 }
 
@@ -67,19 +72,26 @@ impl Node {
 
 impl Nodes {
     pub(super) fn with_capacity(capacity: usize) -> Self {
-        let mut nodes = Self { list: Vec::with_capacity(capacity), recorded: Vec::with_capacity(capacity) };
-        nodes.list.push(Node { after: [ORIGIN; 2], work: 0, own: 0, kind: TimeKind::Other });
-        nodes.recorded.push(0);
+        let origin = Link { after: [ORIGIN; 2], work: 0 };
+        let mut nodes = Self { links: vec![origin], own: vec![0], kinds: vec![TimeKind::Other], recorded: vec![0] };
+        nodes.reserve(capacity);
         nodes
     }
 
     pub(super) fn reserve(&mut self, more: usize) {
-        self.list.reserve_exact(more);
+        self.links.reserve_exact(more);
+        self.own.reserve_exact(more);
+        self.kinds.reserve_exact(more);
         self.recorded.reserve_exact(more);
     }
 
+    #[inline]
+    pub(super) fn node(&self, id: NodeId) -> Node {
+        Node { own: self.own[id as usize], kind: self.kinds[id as usize] }
+    }
+
     pub(super) fn next_id(&self) -> NodeId {
-        self.list.len() as NodeId
+        self.links.len() as NodeId
     }
 
     pub(super) fn time(&self, node: NodeId) -> Nanos {
@@ -91,7 +103,9 @@ impl Nodes {
     }
 
     pub(super) fn add(&mut self, after: [NodeId; 2], time: Nanos, kind: TimeKind, own: Nanos) -> NodeId {
-        self.list.push(Node { after, work: time - self.later(after), own, kind });
+        self.links.push(Link { after, work: time - self.later(after) });
+        self.own.push(own);
+        self.kinds.push(kind);
         self.recorded.push(time);
         self.next_id() - 1
     }
@@ -108,9 +122,13 @@ impl Nodes {
     pub(super) fn append(&mut self, other: Self) -> NodeId {
         let rise = self.next_id() - 1;
         // Most of the time goes into touching new memory, which threads do side by side.
-        let nodes = other.list[1..].par_iter().with_min_len(NODES_IN_A_TASK);
-        self.list.par_extend(nodes.map(|node| Node { after: node.after.map(|id| risen(id, rise)), ..*node }));
-        self.recorded.par_extend(other.recorded[1..].par_iter().with_min_len(NODES_IN_A_TASK));
+        let moved = other.links[1..].iter().map(|link| Link { after: link.after.map(|id| risen(id, rise)), ..*link });
+        let copy_the_rest = || {
+            self.own.extend(&other.own[1..]);
+            self.kinds.extend(&other.kinds[1..]);
+            self.recorded.extend(&other.recorded[1..]);
+        };
+        rayon::join(|| self.links.extend(moved), copy_the_rest);
         rise
     }
 
@@ -123,12 +141,12 @@ impl Nodes {
             Done,
         }
 
-        let mut visits = vec![Visit::New; self.list.len()];
+        let mut visits = vec![Visit::New; self.links.len()];
         visits[ORIGIN as usize] = Visit::Done;
-        let mut order = Vec::with_capacity(self.list.len());
+        let mut order = Vec::with_capacity(self.links.len());
         let mut open: Vec<NodeId> = Vec::new();
         for root in 1..self.next_id() {
-            let is_ready = self.list[root as usize].after.iter().all(|&before| visits[before as usize] == Visit::Done);
+            let is_ready = self.links[root as usize].after.iter().all(|&before| visits[before as usize] == Visit::Done);
             if is_ready && visits[root as usize] == Visit::New {
                 visits[root as usize] = Visit::Done;
                 order.push(root);
@@ -136,7 +154,7 @@ impl Nodes {
             open.extend((visits[root as usize] == Visit::New).then_some(root));
             while let Some(&id) = open.last() {
                 visits[id as usize] = Visit::Open;
-                let after = self.list[id as usize].after;
+                let after = self.links[id as usize].after;
                 match after.iter().position(|&before| visits[before as usize] != Visit::Done) {
                     Some(place) if visits[after[place] as usize] == Visit::Open => self.cut(id, place),
                     Some(place) => open.push(after[place]),
@@ -152,8 +170,8 @@ impl Nodes {
     }
 
     fn cut(&mut self, id: NodeId, place: usize) {
-        self.list[id as usize].after[place] = ORIGIN;
-        self.list[id as usize].work = self.time(id) - self.later(self.list[id as usize].after);
+        self.links[id as usize].after[place] = ORIGIN;
+        self.links[id as usize].work = self.time(id) - self.later(self.links[id as usize].after);
     }
 }
 

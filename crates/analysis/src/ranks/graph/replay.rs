@@ -3,7 +3,7 @@
 use hvd_model::Nanos;
 use rayon::prelude::*;
 
-use super::nodes::{Node, NodeId, Nodes, ORIGIN, RankNodes, StepNodes, risen};
+use super::nodes::{Link, Node, NodeId, Nodes, ORIGIN, RankNodes, StepNodes, risen};
 use super::{calls, rank, work};
 use crate::ranks::MatchedJob;
 use crate::ranks::step_table::StepPart;
@@ -39,7 +39,7 @@ impl Graph {
         let built: Vec<_> = ranks.map(|(rank, works)| rank::build(rank, &works)).collect();
 
         let operations: usize = job.ranks.iter().map(|rank| rank.trace.operations.len()).sum();
-        let later_nodes: usize = built.iter().skip(1).map(|(own, _)| own.list.len()).sum();
+        let later_nodes: usize = built.iter().skip(1).map(|(own, _)| own.links.len()).sum();
         let mut built = built.into_iter();
         // The first rank's nodes keep their ids.
         let (mut nodes, mut ranks) =
@@ -65,8 +65,13 @@ impl Graph {
         Self { order: nodes.sorted(), nodes, ranks }
     }
 
-    pub fn node(&self, id: NodeId) -> &Node {
-        &self.nodes.list[id as usize]
+    #[inline]
+    pub fn node(&self, id: NodeId) -> Node {
+        self.nodes.node(id)
+    }
+
+    fn link(&self, id: NodeId) -> Link {
+        self.nodes.links[id as usize]
     }
 
     /// On the job's clock.
@@ -76,7 +81,7 @@ impl Graph {
 
     /// The host's node at which an operation was launched, given the node of its start.
     pub fn launch_of(&self, start: NodeId) -> NodeId {
-        self.node(start).after[0]
+        self.link(start).after[0]
     }
 
     /// The end of a rank's step before this one, unless the recording begins with this one.
@@ -94,15 +99,15 @@ impl Graph {
 
     /// What a node's own time has become in a replay.
     pub fn own_time_in(&self, times: &[Nanos], id: NodeId) -> Nanos {
-        let node = self.node(id);
-        let [first, second] = node.after.map(|before| times[before as usize]);
+        let link = self.link(id);
+        let [first, second] = link.after.map(|before| times[before as usize]);
         let work = times[id as usize].saturating_sub(first.max(second));
-        node.own.saturating_add(work.saturating_sub(node.work)).max(0)
+        self.node(id).own.saturating_add(work.saturating_sub(link.work)).max(0)
     }
 
     /// Every node's time if these changes were made.
     pub fn replay(&self, changes: impl IntoIterator<Item = Change>) -> Vec<Nanos> {
-        let nodes = &self.nodes.list;
+        let nodes = &self.nodes.links;
         // Until its turn comes, a node's place holds what is added to its work.
         let mut times: Vec<Nanos> = vec![0; nodes.len()];
         let mut released = Vec::new();
@@ -112,13 +117,12 @@ impl Graph {
                 released[id as usize] = true;
                 continue;
             }
-            let node = self.node(id);
-            let least = (-node.own).max(-node.work.max(0));
+            let least = -self.node(id).own.min(self.link(id).work.max(0));
             times[id as usize] = times[id as usize].saturating_add(by).max(least);
         }
 
         for &id in &self.order {
-            let Node { after: [first, second], work, .. } = nodes[id as usize];
+            let Link { after: [first, second], work } = nodes[id as usize];
             if released.get(id as usize) == Some(&true) {
                 times[id as usize] = times[first as usize];
                 continue;
@@ -137,7 +141,7 @@ impl Graph {
         from: Nanos,
     ) -> impl Iterator<Item = (NodeId, Nanos)> {
         let before = move |id: NodeId| {
-            let [first, second] = self.node(id).after;
+            let [first, second] = self.link(id).after;
             if times[first as usize] >= times[second as usize] { first } else { second }
         };
         let path = std::iter::successors(Some(end), move |&id| Some(before(id)));

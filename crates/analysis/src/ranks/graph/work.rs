@@ -76,7 +76,7 @@ fn operations(rank: &MatchedRank) -> Vec<Work> {
     let turns = if any_in_caller { host_activity::last_turns(trace, &ends) } else { Vec::new() };
 
     let mut lanes = Lanes::default();
-    let (mut in_busy, mut in_ends) = (Cursor::default(), Cursor::default());
+    let [mut in_busy, mut in_ends, mut in_steps] = [Cursor::default(); 3];
     let works = (0..).zip(rank.operations()).map(|(index, operation)| {
         let mut work = Work {
             queued: trace.queued(operation.launched, operation.start, operation.is_left_over),
@@ -95,8 +95,12 @@ fn operations(rank: &MatchedRank) -> Vec<Work> {
                 host_activity::waits_from((work.start, work.end), &busy, &mut in_busy)
             }
             Runs::InCaller => {
-                let last_turn = turns[in_ends.partition_point(&ends, |&end| end < operation.end)];
-                host_activity::waits_from(operation.time(), &busy, &mut in_busy).max(last_turn)
+                // With whole microseconds a call can end just as the next step begins, and still belongs to this one.
+                let next_step = trace.steps.get(in_steps.partition_point(&trace.steps, |step| step.start < work.end));
+                let ends_step = work.start < work.end && next_step.is_some_and(|step| step.start == work.end);
+                let last_turn = turns[in_ends.partition_point(&ends, |&end| end < work.end)];
+                work.end -= Nanos::from(ends_step);
+                host_activity::waits_from((work.start, work.end), &busy, &mut in_busy).max(last_turn)
             }
         };
         if operation.description.runs == Runs::InCaller && operation.matched.is_none() {

@@ -87,9 +87,11 @@ fn main_loop<'a>(traces: &[RankTrace], regions: &[Regions<'a>]) -> Option<Loop<'
         }
     }
 
-    let loops = by_count
-        .into_par_iter()
-        .filter_map(|(rounds, names)| Loop::of(rounds, names, &traces[fullest], &regions[fullest]));
+    // A region that only one rank has leaves gaps in that rank's loop, in which the others wait.
+    let loops = by_count.into_par_iter().filter_map(|(rounds, names)| {
+        let on = |rank: usize| Loop::of(rounds, names.clone(), &traces[rank], &regions[rank]);
+        on(fullest).or_else(|| on((fullest + 1) % traces.len()))
+    });
     let mut loops: Vec<Loop> = loops.collect();
     let most = loops.iter().map(|found| found.held).max()?;
     loops.retain(|found| found.held >= scaled(most, AS_FULL));
@@ -102,6 +104,7 @@ fn in_loops(regions: &Regions) -> usize {
 
 impl<'a> Loop<'a> {
     fn of(rounds: usize, mut names: Vec<&'a str>, trace: &RankTrace, regions: &Regions) -> Option<Self> {
+        names.retain(|name| regions[name].len() >= FEWEST_ROUNDS);
         // Set-up can repeat as often by chance, but is over before the loop begins.
         let time = |name: &str| -> Nanos {
             regions[name].iter().map(|span| span.end - span.start).fold(0, Nanos::saturating_add)

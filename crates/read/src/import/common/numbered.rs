@@ -13,6 +13,11 @@ const FEWEST_NUMBERED: usize = 3;
 
 /// A name that comes again, as `stage1` does in each step, stays. So do the marks of steps, which tell their numbers.
 pub fn fold(trace: &mut RankTrace) {
+    // In only a step or two, any name may come just once. A slice has the names of its source.
+    if trace.steps.len() < FEWEST_NUMBERED || trace.recordings.iter().any(|recording| recording.is_slice) {
+        return;
+    }
+
     let mut places: HashMap<&str, Option<usize>> = HashMap::default();
     for (place, span) in trace.host.spans.iter().enumerate() {
         if span.kind.author == Author::Region && span.name.bytes().any(|byte| byte.is_ascii_digit()) {
@@ -52,13 +57,18 @@ fn without_numbers(name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use hvd_model::ranks::StepSpan;
     use hvd_model::ranks::host::{HostSpan, Purpose, SpanKind};
 
     use super::*;
 
-    fn folded(names: &[&str]) -> Vec<String> {
+    fn folded(steps: usize, names: &[&str]) -> Vec<String> {
         let kind = SpanKind::new(Author::Region, Purpose::Unknown);
-        let mut trace = RankTrace { step_name: Some("step".into()), ..RankTrace::default() };
+        let mut trace = RankTrace {
+            step_name: Some("step".into()),
+            steps: vec![StepSpan::new(None, 0, 1); steps],
+            ..RankTrace::default()
+        };
         trace.host.spans.extend(names.iter().map(|&name| HostSpan { start: 0, end: 1, name: name.into(), kind }));
         fold(&mut trace);
         trace.host.spans.iter().map(|span| span.name.to_string()).collect()
@@ -66,14 +76,15 @@ mod tests {
 
     #[test]
     fn a_counter_in_a_name_is_left_out() {
-        assert_eq!(folded(&["d2h 8", "d2h 9", "d2h 10"]), ["d2h"; 3]);
-        assert_eq!(folded(&["rows 0 to 9", "rows 10 to 19", "rows 20 to 29"]), ["rows # to #"; 3]);
+        assert_eq!(folded(3, &["d2h 8", "d2h 9", "d2h 10"]), ["d2h"; 3]);
+        assert_eq!(folded(3, &["rows 0 to 9", "rows 10 to 19", "rows 20 to 29"]), ["rows # to #"; 3]);
     }
 
     #[test]
     fn names_that_recur_or_mark_steps_stay() {
         for names in [&["rk1", "rk2", "rk3", "rk1", "rk2", "rk3"][..], &["step 1", "step 2", "step 3"], &["a1", "a2"]] {
-            assert_eq!(folded(names), names);
+            assert_eq!(folded(3, names), names);
         }
+        assert_eq!(folded(1, &["rk1", "rk2", "rk3"]), ["rk1", "rk2", "rk3"]);
     }
 }

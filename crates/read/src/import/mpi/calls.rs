@@ -13,6 +13,8 @@ pub enum Call {
     Poll,
     /// It starts an exchange or a collective, and returns.
     Start,
+    /// It works on a file, and may first wait for the other ranks that have that open.
+    Io,
     /// It takes no part in the exchange of data.
     Other,
 }
@@ -53,14 +55,12 @@ const CALLS: &[(&[&str], Call)] = &[
         ],
         Call::Exchange(Collective::SendRecv),
     ),
-    // The ranks write together, so most of a quick one's time here is waiting. mpi4py's methods lack the first word.
     (
         &[
             "file_write_all", "file_write_at_all", "file_write_ordered", "file_read_all", "file_read_at_all", "file_read_ordered",
-            "write_all", "write_at_all", "write_ordered", "read_all", "read_at_all", "read_ordered",
             "file_open", "file_close", "file_sync", "file_set_view",
         ],
-        Call::Exchange(Collective::Other),
+        Call::Io,
     ),
     (&["test", "testall", "testany", "testsome", "iprobe", "improbe"], Call::Poll),
     (&["start", "startall", "put", "get", "accumulate"], Call::Start),
@@ -74,7 +74,8 @@ pub fn of(name: &str) -> Option<(Call, String)> {
     let Some(prefix) = PYTHON_PREFIXES.iter().find(|prefix| name.starts_with(**prefix)) else {
         return Some(look_up(&function(name)?));
     };
-    let (call, standard) = look_up(&name.rsplit('.').next()?.to_ascii_lowercase());
+    let class = if name.starts_with("mpi4py.MPI.File.") { "file_" } else { "" };
+    let (call, standard) = look_up(&format!("{class}{}", name.rsplit('.').next()?.to_ascii_lowercase()));
     let is_class_method = standard.starts_with("MPI_Wait") || standard.starts_with("MPI_Test");
     (*prefix != "type." || is_class_method && call != Call::Other).then_some((call, standard))
 }
@@ -110,6 +111,7 @@ impl Call {
             Self::Collective(collective) => (collective, false),
             Self::Exchange(collective) => (collective, true),
             Self::Poll => (Collective::SendRecv, true),
+            Self::Io => (Collective::Other, true),
             Self::Start | Self::Other => return None,
         };
         Some(Description {

@@ -6,6 +6,7 @@
 pub mod calls;
 mod decode;
 mod file;
+pub mod file_waits;
 pub mod spans;
 mod threads;
 mod tracers;
@@ -51,5 +52,6 @@ pub fn read(job: &Job, settings: &Settings) -> Result<JobTrace> {
     if !has_one_clock {
         zeros::align(&mut ranks.traces, |_, _| false);
     }
+    file_waits::add(&mut ranks.traces);
     Ok(ranks.into_job())
 }

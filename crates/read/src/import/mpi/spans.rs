@@ -35,7 +35,7 @@ impl Descriptions {
                 Some(last) if follows_at_once(last.end, start) => last.end = end,
                 _ => trace.enqueues.push(Enqueue { start, end }),
             },
-            Call::Other if end - start >= SHORTEST_SPAN => {
+            Call::Io | Call::Other if call == Call::Io || end - start >= SHORTEST_SPAN => {
                 let kind = SpanKind::new(Author::Library, Default::default());
                 trace.host.spans.push(HostSpan { start, end, name: Arc::clone(name), kind });
             }

@@ -131,7 +131,7 @@ impl Threads {
         if let Some(call) = name.call {
             thread.calls += 1;
             self.descriptions.add(&mut thread.trace, call, &name.text, time, Details { bytes, communicator: None });
-            if !name.marks_step || call == Call::Other {
+            if !name.marks_step || matches!(call, Call::Io | Call::Other) {
                 return;
             }
         }
@@ -143,7 +143,7 @@ impl Threads {
             let spans = &mut self.list[self.last].trace.host.spans;
             let is_inside = |inner: &&HostSpan| (inner.start, end) > (start, inner.end);
             let inside = spans.iter().rev().take(DEEPEST_SEARCH).take_while(is_inside).count();
-            spans.insert(spans.len() - inside % DEEPEST_SEARCH, span);
+            spans.insert(if inside < DEEPEST_SEARCH { spans.len() - inside } else { spans.len() }, span);
         }
     }
 

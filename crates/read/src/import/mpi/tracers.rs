@@ -1,8 +1,11 @@
 //! What differs between the tracers of MPI programs. A new tracer is a row here.
 
+use std::sync::LazyLock;
+
 use hvd_model::Nanos;
 use hvd_model::ranks::host::Author;
-use regex::bytes::Regex;
+
+use crate::first_match::FirstMatch;
 
 pub struct Tracer {
     /// A pattern that the start of its files has.
@@ -67,8 +70,9 @@ static TRACERS: [Tracer; 5] = [
 ];
 
 pub fn of(head: &[u8]) -> &'static Tracer {
-    let has_sign = |sign: &str| Regex::new(&format!("(?-u){sign}")).is_ok_and(|sign| sign.is_match(head));
-    TRACERS.iter().find(|tracer| has_sign(tracer.sign)).unwrap_or(&OTHER)
+    static SIGNS: LazyLock<FirstMatch> =
+        LazyLock::new(|| FirstMatch::among(TRACERS.iter().map(|tracer| tracer.sign), false));
+    SIGNS.find(head).map_or(&OTHER, |index| &TRACERS[index])
 }
 
 /// Such as `assemble ` or `void assemble(int) C [{solver.c} {30,1}-{41,1}]`.

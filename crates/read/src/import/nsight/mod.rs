@@ -13,6 +13,7 @@ mod runtime;
 use hvd_model::ranks::JobTrace;
 
 use super::common::files::{self, Ranks};
+use super::mpi::file_waits;
 use super::settings::Settings;
 use crate::error::Result;
 use crate::input::Job;
@@ -27,5 +28,6 @@ pub fn read(job: &Job, settings: &Settings) -> Result<JobTrace> {
     ranks.number(false, str::to_owned);
     nccl::note_groups(&mut ranks.traces);
     ranks.mark_steps()?;
+    file_waits::add(&mut ranks.traces);
     Ok(ranks.into_job())
 }
