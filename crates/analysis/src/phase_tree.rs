@@ -45,24 +45,25 @@ impl PhaseTree {
         self.nodes.iter_mut().map(|node| &mut node.timer)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn child(&mut self, parent: u32, label: Label) -> u32 {
-        let mut children = self.nodes[parent as usize].children.iter().copied();
-        children.find(|&child| self.nodes[child as usize].label == label).unwrap_or_else(|| {
-            let child = self.nodes.len() as u32;
-            self.nodes.push(Node { label, ..Node::default() });
-            self.nodes[parent as usize].children.push(child);
-            child
-        })
+        let known =
+            self.nodes[parent as usize].children.iter().find(|&&child| self.nodes[child as usize].label == label);
+        known.copied().unwrap_or_else(|| self.add_child(parent, label))
     }
 
-    #[inline]
+    #[cold]
+    fn add_child(&mut self, parent: u32, label: Label) -> u32 {
+        let child = self.nodes.len() as u32;
+        self.nodes.push(Node { label, ..Node::default() });
+        self.nodes[parent as usize].children.push(child);
+        child
+    }
+
+    #[inline(always)]
     pub fn gap(&mut self, op: u32, place: GapPlace) -> &mut Distribution {
         let gaps = &mut self.nodes[op as usize].gaps;
-        let index = gaps.iter().position(|gap| gap.place == place).unwrap_or_else(|| {
-            gaps.push(Gap { place, durations: Distribution::default() });
-            gaps.len() - 1
-        });
+        let index = gaps.iter().position(|gap| gap.place == place).unwrap_or_else(|| add_gap(gaps, place));
         &mut gaps[index].durations
     }
 
@@ -83,4 +84,10 @@ impl PhaseTree {
             }
         }
     }
+}
+
+#[cold]
+fn add_gap(gaps: &mut Vec<Gap>, place: GapPlace) -> usize {
+    gaps.push(Gap { place, durations: Distribution::default() });
+    gaps.len() - 1
 }

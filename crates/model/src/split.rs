@@ -39,6 +39,7 @@ impl Part {
     ];
 
     /// The parts that make up an operation's time.
+    #[inline]
     pub fn of_operations() -> &'static [Self] {
         &Self::ALL[..Self::IN_OPERATIONS]
     }
@@ -96,12 +97,14 @@ impl Split {
 impl Index<Part> for Split {
     type Output = Nanos;
 
+    #[inline]
     fn index(&self, part: Part) -> &Nanos {
         &self.0[part as usize]
     }
 }
 
 impl IndexMut<Part> for Split {
+    #[inline]
     fn index_mut(&mut self, part: Part) -> &mut Nanos {
         &mut self.0[part as usize]
     }

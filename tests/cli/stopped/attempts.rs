@@ -116,3 +116,25 @@ fn an_earlier_failure_of_another_kind_is_quoted_beside_the_verdict() {
     let status = assert_blames(&(crash + RESTART + &raises(0, "FileNotFoundError: no checkpoint")), "failed", &[0]);
     assert!(status["findings"][0]["message"].as_str().unwrap().contains("out of memory"), "{status:?}");
 }
+
+/// Among many logs, little of each is read line by line.
+#[test]
+fn the_size_and_the_start_of_a_job_are_found_behind_its_settings_in_any_number_of_logs() {
+    let settings = each(0..1500, |number| format!("  option_{number} ........ none\n"));
+    let work = |minutes| {
+        each(minutes, |minute| format!("2026-03-12 08:{minute:02}:00 iteration {minute} | lm loss 0.{minute}\n"))
+    };
+    for logs in [4, 60] {
+        let folder = Folder::new();
+        let opening = format!("{settings}  world_size ........ 64\n{settings}");
+        // It died long before the last steps of the others, but not before their first.
+        folder.with("node0.log", opening.clone() + &work(0..5) + &report(&[(0, -9)]).replace("_09:14", "_08:05"));
+        for node in 1..logs {
+            folder.with(&format!("node{node}.log"), opening.clone() + &work(0..60));
+        }
+
+        let status = answer(&["status", &folder.path("")]);
+        assert_eq!(picked(&status, &["world_size", "culprits"]), json!([64, [0]]), "{logs} logs");
+        assert!(!status["warnings"].to_string().contains("other_job"), "{logs} logs");
+    }
+}

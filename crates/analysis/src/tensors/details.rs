@@ -28,6 +28,14 @@ struct OperationTimes {
     shares: Parts<Nanos>,
 }
 
+impl OperationTimes {
+    #[inline(always)]
+    fn of(duration: Nanos, own: &Split, share: &Split) -> Self {
+        Self { duration, parts: parts_of(own), shares: parts_of(share) }
+    }
+}
+
+#[inline(always)]
 fn parts_of(split: &Split) -> Parts<Nanos> {
     std::array::from_fn(|index| split[Part::of_operations()[index]])
 }
@@ -61,6 +69,7 @@ impl Details {
         split_of(self.shares)
     }
 
+    #[inline(always)]
     fn add_operation(&mut self, times: OperationTimes) {
         self.durations.add(times.duration);
         add_parts(&mut self.parts, times.parts);
@@ -106,6 +115,15 @@ impl Compact {
         (!self.has_negotiation).then_some(Self { negotiation, spread, has_negotiation: true, has_spread, ..self })
     }
 
+    #[inline(never)]
+    fn with(self, to_compact: impl FnOnce(Self) -> Option<Self>, to_full: impl FnOnce(&mut Details)) -> KeptDetails {
+        to_compact(self).map(KeptDetails::Compact).unwrap_or_else(|| {
+            let mut details = Box::new(self.in_full());
+            to_full(&mut details);
+            KeptDetails::Full(details)
+        })
+    }
+
     fn in_full(self) -> Details {
         let mut details = Details::default();
         if self.has_operation {
@@ -145,11 +163,15 @@ impl KeptDetails {
         self.add_call_member(duration, split, split);
     }
 
+    #[inline(always)]
     pub fn add_call_member(&mut self, duration: Nanos, own: &Split, share: &Split) {
-        let times = OperationTimes { duration, parts: parts_of(own), shares: parts_of(share) };
-        self.add(|compact| compact.with_operation(times), |details| details.add_operation(times));
+        self.add(
+            |compact| compact.with_operation(OperationTimes::of(duration, own, share)),
+            |details| details.add_operation(OperationTimes::of(duration, own, share)),
+        );
     }
 
+    #[inline]
     pub fn add_negotiation(&mut self, duration: Nanos, spread: Option<Nanos>) {
         self.add(
             |compact| compact.with_negotiation(duration, spread),
@@ -157,17 +179,11 @@ impl KeptDetails {
         );
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, to_compact: impl FnOnce(Compact) -> Option<Compact>, to_full: impl FnOnce(&mut Details)) {
         match self {
             Self::Full(details) => to_full(details),
-            Self::Compact(compact) => {
-                *self = to_compact(*compact).map(Self::Compact).unwrap_or_else(|| {
-                    let mut details = Box::new(compact.in_full());
-                    to_full(&mut details);
-                    Self::Full(details)
-                });
-            }
+            Self::Compact(compact) => *self = compact.with(to_compact, to_full),
         }
     }
 }

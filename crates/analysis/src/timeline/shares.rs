@@ -2,7 +2,7 @@
 
 use hvd_model::Nanos;
 use hvd_model::split::{Painter, Part, Segment, Split};
-use hvd_model::timeline::slab::{Call, Operation, Slab};
+use hvd_model::timeline::slab::{Call, Slab};
 
 /// The split of each call of the slab at hand.
 #[derive(Clone, Default)]
@@ -14,14 +14,28 @@ pub struct CallSplits {
 }
 
 impl CallSplits {
-    pub fn fill(&mut self, slab: &Slab) {
+    /// The parts add up to each operation's share exactly.
+    pub fn shares_by_operation(&mut self, slab: &Slab, shares: &mut Vec<Split>) {
+        self.fill(slab);
+        shares.clear();
+        shares.resize(slab.operations.len(), Split::default());
+        for (operation, parts) in slab.operations.iter().zip(shares) {
+            let call = operation.call as usize;
+            if let Some((call, split)) = slab.calls.get(call).zip(self.splits.get(call)) {
+                scale(split, call, operation.share, parts);
+            }
+        }
+    }
+
+    fn fill(&mut self, slab: &Slab) {
         self.stretches.clear();
         self.stretches.extend(0..slab.stretches.len());
         self.stretches.sort_by_key(|&index| slab.stretches[index].call);
         let mut stretches = self.stretches.iter().map(|&index| &slab.stretches[index]).peekable();
 
         self.splits.clear();
-        for (number, call) in (0..).zip(&slab.calls) {
+        self.splits.resize(slab.calls.len(), Split::default());
+        for ((number, call), split) in (0..).zip(&slab.calls).zip(&mut self.splits) {
             self.segments.clear();
             let mut painter = Painter::new(&mut self.segments);
             painter.paint(call.start, call.end, Part::Unattributed);
@@ -29,33 +43,25 @@ impl CallSplits {
                 painter.paint(stretch.start, stretch.end, stretch.class.part);
             }
             painter.finish();
-            self.splits.push(Split::of(&self.segments));
-        }
-    }
-
-    /// The parts add up to the operation's share exactly.
-    pub fn share_of(&self, slab: &Slab, operation: &Operation) -> Split {
-        let call = operation.call as usize;
-        match (slab.calls.get(call), self.splits.get(call)) {
-            (Some(call), Some(split)) => scaled(split, call, operation.share),
-            _ => Split::default(),
+            self.segments.iter().for_each(|segment| split[segment.part] += segment.end - segment.start);
         }
     }
 }
 
 /// Each part takes its share of what is left, so that rounding loses nothing.
-fn scaled(split: &Split, call: &Call, share: Nanos) -> Split {
-    let mut scaled = Split::default();
+#[inline]
+fn scale(split: &Split, call: &Call, share: Nanos, scaled: &mut Split) {
     let mut share_left = share;
     let mut call_left = call.duration();
     for &part in Part::of_operations().iter().filter(|&&part| split[part] > 0) {
         scaled[part] = if split[part] >= call_left {
             share_left
+        } else if share_left == call_left {
+            split[part]
         } else {
             ((share_left as f64 * split[part] as f64 / call_left as f64) as Nanos).min(share_left)
         };
         share_left -= scaled[part];
         call_left -= split[part];
     }
-    scaled
 }

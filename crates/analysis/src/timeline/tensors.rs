@@ -13,8 +13,9 @@ pub struct TensorCounter {
     pub tensors: Tensors,
     /// By tensor.
     seen: Vec<bool>,
-    /// The split of each operation of the slab at hand.
+    /// The split of each operation of the slab at hand, and of its share.
     parts: Vec<Split>,
+    shares: Vec<Split>,
     call_splits: CallSplits,
 }
 
@@ -24,6 +25,7 @@ impl TensorCounter {
             tensors: Tensors::new(with_details),
             seen: Vec::new(),
             parts: Vec::new(),
+            shares: Vec::new(),
             call_splits: CallSplits::default(),
         }
     }
@@ -44,7 +46,7 @@ impl TensorCounter {
 
         if self.tensors.details.is_some() {
             slab.parts_by_operation(&mut self.parts);
-            self.call_splits.fill(slab);
+            self.call_splits.shares_by_operation(slab, &mut self.shares);
         }
         self.add_operations(slab);
         self.add_negotiations(slab);
@@ -80,8 +82,7 @@ impl TensorCounter {
             let row = self.tensors.row_of(span.row, span.op);
             self.tensors.rows[row].add(operation.share, operation.bytes);
             if let Some(details) = &mut self.tensors.details {
-                let share = self.call_splits.share_of(slab, operation);
-                details[row].add_call_member(span.duration(), &self.parts[index], &share);
+                details[row].add_call_member(span.duration(), &self.parts[index], &self.shares[index]);
             }
         }
     }

@@ -8,14 +8,16 @@ use hvd_model::limits;
 use super::calls::{Call, Tally};
 use super::line;
 use super::message::{Joiner, Message};
-use super::recognisers::{Recognisers, progress};
+use super::recognisers::{Recognisers, c10d, progress};
 use super::scan::{self, Scan};
 use super::state::LogState;
 
-/// The start of a log is read whole. It tells the job's size, and may be all of a pasted excerpt,
+/// The start of a log is read whole. It tells the job's size and when it began, and may be all of a pasted excerpt,
 /// in which wrapping has split the signs.
 /// A fuzzer's inputs are small, and must reach the search too.
 const OPENING_BYTES: u64 = if cfg!(fuzzing) { 512 } else { 128 << 10 };
+/// A job's logs share so many whole openings. The rest of each is only searched for the size and the first step.
+const WHOLE_OPENINGS: u64 = 8;
 /// After a sign, enough lines for the rest of a wrapped message.
 const LINES_AFTER_SIGN: u32 = 12;
 /// Of lines without a sign, so many at the end of each stretch are searched for the last steps.
@@ -29,6 +31,8 @@ pub struct LogFile {
     name: Arc<str>,
     pub lines: u64,
     pub bytes: u64,
+    /// How much of the opening is read line by line.
+    whole_bytes: u64,
     /// The start of a line whose end has not come yet.
     partial: Vec<u8>,
     /// How many more lines are read, sign or not.
@@ -44,11 +48,16 @@ impl LogFile {
             name: name.into(),
             lines: 0,
             bytes: 0,
+            whole_bytes: OPENING_BYTES,
             partial: Vec::new(),
             lines_to_read: 0,
             joiner: Joiner::default(),
             recognisers: Recognisers::default(),
         }
+    }
+
+    pub fn share_opening_among(&mut self, logs: usize) {
+        self.whole_bytes = OPENING_BYTES * WHOLE_OPENINGS / WHOLE_OPENINGS.max(logs as u64);
     }
 
     /// The part of `bytes` that `take` wants scanned: its whole lines, but for the first.
@@ -104,9 +113,13 @@ impl LogFile {
         let mut tallies = &scan.tallies[..];
         let mut at = 0;
         while at < block.len() {
-            if self.lines_to_read == 0 && self.bytes + at as u64 >= OPENING_BYTES {
-                let (next, lines) =
+            if self.lines_to_read == 0 && self.bytes + at as u64 >= self.whole_bytes {
+                let (mut next, mut lines) =
                     hits.peek().map_or((block.len(), scan.newlines), |hit| (hit.start, hit.lines_before));
+                if let Some(start) = self.telling_line_of_opening(block, at..next) {
+                    let passed = memchr::memchr_iter(b'\n', &block[at..start]).count() as u64;
+                    (next, lines) = (start, self.lines - lines_before + passed);
+                }
                 if next > at {
                     self.flush(state);
                 }
@@ -132,6 +145,18 @@ impl LogFile {
         self.take_tallies(block, tallies, lines_before, state);
         self.lines = lines_before + scan.newlines;
         self.bytes += block.len() as u64;
+    }
+
+    /// Where the first line of the stretch begins that may tell the job's size, or is the log's first of progress.
+    fn telling_line_of_opening(&self, block: &[u8], stretch: Range<usize>) -> Option<usize> {
+        let opening_end = OPENING_BYTES.saturating_sub(self.bytes) as usize;
+        let text = block.get(stretch.start..stretch.end.min(opening_end))?;
+
+        let size = c10d::first_mention_of_size(text);
+        let before_size = &text[..size.unwrap_or(text.len())];
+        let step = if self.recognisers.has_seen_progress() { None } else { progress::first_in(before_size) };
+        let line = memchr::memrchr(b'\n', &text[..step.or(size)?]).map_or(0, |newline| newline + 1);
+        Some(stretch.start + line)
     }
 
     fn take_tallies(&mut self, block: &[u8], tallies: &[Tally], lines_before: u64, state: &mut LogState) {

@@ -95,7 +95,9 @@ impl LogReader {
     }
 
     fn take(&mut self, file: usize, block: &[u8], scan: &Scan) {
+        let logs = self.files.len();
         let Some(file) = self.files.get_mut(file) else { return };
+        file.share_opening_among(logs);
         if !self.looks_like_log && file.bytes < BLOCK_BYTES as u64 {
             self.looks_like_log = LOG_WORDS.regex().is_match(block);
         }
@@ -103,8 +105,7 @@ impl LogReader {
     }
 
     /// Each block is scanned by the thread that read it. Returns a warning if the file breaks off.
-    fn read_whole(&mut self, source: &Source, settings: &Settings) -> Result<Option<Warning>> {
-        let file = self.add_file(&source.name);
+    fn read_whole(&mut self, file: usize, source: &Source, settings: &Settings) -> Result<Option<Warning>> {
         let mut blocks = Chunks::cut_anywhere(source.open(&settings.monitor)?, BLOCK_BYTES);
         let is_short = source.length().is_some_and(|length| length < BLOCK_BYTES as u64);
         let threads = if is_short { 1 } else { rayon::current_num_threads() };
@@ -136,8 +137,9 @@ fn scan(block: &[u8]) -> Scan {
 fn read_all(sources: &[&Source], settings: &Settings) -> Result<(LogReader, Vec<Warning>)> {
     let mut reader = LogReader::default();
     let mut damage = Vec::new();
-    for source in sources {
-        match reader.read_whole(source, settings) {
+    let files: Vec<usize> = sources.iter().map(|source| reader.add_file(&source.name)).collect();
+    for (file, source) in files.into_iter().zip(sources) {
+        match reader.read_whole(file, source, settings) {
             Ok(cut) => damage.extend(cut),
             Err(error) if sources.len() == 1 => return Err(error),
             Err(error) => damage.push(Warning::of_unreadable_file(&error)),

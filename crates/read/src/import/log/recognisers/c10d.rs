@@ -37,9 +37,15 @@ static LAGGING: Pattern = Pattern::words(
 
 static SNAPSHOT: Pattern = Pattern::words(r"\[(?<ranks>[\d,]+)\] (?:started|finished) [A-Z_]");
 
+static MENTION_OF_SIZE: Pattern = Pattern::exact("orld|ORLD|MEMBER");
+
+pub fn first_mention_of_size(lines: &[u8]) -> Option<usize> {
+    Some(MENTION_OF_SIZE.regex().find(lines)?.start())
+}
+
 /// Programs print the job's size as they start, in many ways.
 pub fn note_world_size(message: &Message, state: &mut LogState) {
-    let may_tell = ["orld", "ORLD", "MEMBER"].iter().any(|part| message.words.contains(part));
+    let may_tell = MENTION_OF_SIZE.is_in(&message.words);
     if let Some(found) = may_tell.then(|| WORLD_SIZE.find(&format!("{} ", message.text)).map(|found| size(&found))) {
         state.roster.note_group_size(message.speaker.file, found.flatten());
     }

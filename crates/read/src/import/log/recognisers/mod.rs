@@ -1,6 +1,6 @@
 //! One recogniser for each report of several lines, and `lines` for all that the table tells of a single one.
 
-mod c10d;
+pub mod c10d;
 mod errors;
 mod exception;
 mod horovod;
@@ -123,6 +123,10 @@ impl Recognisers {
 
     pub fn take_progress(&mut self, line: &Message, state: &mut LogState) {
         self.progress.take(line, state, &mut self.outlived);
+    }
+
+    pub fn has_seen_progress(&self) -> bool {
+        self.progress.has_begun()
     }
 
     pub fn pass_over(&mut self, lines: u64, state: &mut LogState) {

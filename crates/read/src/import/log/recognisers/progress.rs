@@ -42,7 +42,15 @@ pub fn is_in(line: &[u8]) -> bool {
     PROGRESS.regex().is_match(line)
 }
 
+pub fn first_in(lines: &[u8]) -> Option<usize> {
+    Some(PROGRESS.regex().find(lines)?.start())
+}
+
 impl Progress {
+    pub fn has_begun(&self) -> bool {
+        !self.last_line.is_empty()
+    }
+
     /// Whether the line tells of progress.
     pub fn take(&mut self, line: &Message, state: &mut LogState, outlived: &mut Outlived) -> bool {
         const TELLING_BYTES: usize = 200;
