@@ -10,10 +10,11 @@ const WORLD: u64 = 64;
 
 pub fn all(folder: &Path) -> io::Result<()> {
     type Line = fn(u64) -> String;
-    let logs: [(&str, Line); 3] = [
+    let logs: [(&str, Line); 4] = [
         ("progress lines", progress),
         ("progress lines behind [rankN]:", tagged_progress),
         ("NCCL's line for each call", nccl_call),
+        ("one warning, over and over", warning),
     ];
     for (name, line) in logs {
         let path = file(folder.join("job.log"), |out| log(line, out))?;
@@ -25,8 +26,8 @@ pub fn all(folder: &Path) -> io::Result<()> {
 
     let dumps = |rank, world| dump(rank, world, 200);
     scale("dumps of 200 entries", dumps, folder)?;
-    let logs = |rank: u32, _| String::from_iter((0..20).map(progress).chain(timeout(rank.into()))).into_bytes();
-    scale("logs", logs, folder)
+    let logs = |rank: u32, _| String::from_iter((0..1000).map(progress).chain(timeout(rank.into()))).into_bytes();
+    scale("logs of 1,000 steps", logs, folder)
 }
 
 /// A file for each of 16,384 ranks, against a tenth of them. `content` gets the rank and the job's size.
@@ -81,6 +82,13 @@ fn progress(number: u64) -> String {
 
 fn tagged_progress(number: u64) -> String {
     format!("[rank{}]:{}", number % WORLD, progress(number / WORLD))
+}
+
+fn warning(number: u64) -> String {
+    let rank = number % WORLD;
+    format!(
+        "[rank{rank}]:2026-03-12 08:00:00,417 WARNING failed to push metric {number}: the connection pool is full\n"
+    )
 }
 
 fn nccl_call(number: u64) -> String {

@@ -5,6 +5,7 @@ mod attempts;
 mod crashes;
 mod dumps;
 mod faults;
+mod floods;
 mod lines;
 mod recorded;
 mod scripts;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use hvd_model::limits;
 
 use super::calls::{Call, Tally};
-use super::line;
+use super::floods::{Floods, Wording};
+use super::line::{self, Line};
 use super::message::{Joiner, Message};
 use super::recognisers::{Recognisers, c10d, progress};
 use super::scan::{self, Scan};
@@ -37,6 +38,7 @@ pub struct LogFile {
     partial: Vec<u8>,
     /// How many more lines are read, sign or not.
     lines_to_read: u32,
+    floods: Floods,
     joiner: Joiner,
     recognisers: Recognisers,
 }
@@ -51,6 +53,7 @@ impl LogFile {
             whole_bytes: OPENING_BYTES,
             partial: Vec::new(),
             lines_to_read: 0,
+            floods: Floods::default(),
             joiner: Joiner::default(),
             recognisers: Recognisers::default(),
         }
@@ -109,7 +112,7 @@ impl LogFile {
         state.roster.note_rank(self.index, scan.highest_rank);
 
         let lines_before = self.lines;
-        let mut hits = scan.hits.iter().peekable();
+        let mut hits = self.floods.worth_reading(&scan.hits).into_iter().peekable();
         let mut tallies = &scan.tallies[..];
         let mut at = 0;
         while at < block.len() {
@@ -131,14 +134,14 @@ impl LogFile {
                 }
             }
 
-            let has_sign = hits.next_if(|hit| hit.start == at).is_some();
-            if has_sign {
+            let sign = hits.next_if(|hit| hit.start == at).map(|hit| hit.wording);
+            if sign.is_some() {
                 let before = tallies.partition_point(|tally| tally.last.start < at);
                 self.take_tallies(block, tallies.split_off(..before).unwrap_or_default(), lines_before, state);
             }
             let end = scan::line_end(block, at);
             self.lines += 1;
-            self.take_line(&block[at..end], has_sign, state);
+            self.take_line(&block[at..end], sign, state);
             at = end + 1;
         }
 
@@ -170,12 +173,12 @@ impl LogFile {
         }
     }
 
-    /// Of a stretch without a sign, only the last lines of progress matter. `last_line` is the number of its last.
+    /// Of a stretch with no sign outside floods, only the last lines of progress matter. `last_line` is the number of its last.
     fn skip(&mut self, block: &[u8], scan: &Scan, stretch: Range<usize>, last_line: u64, state: &mut LogState) {
         let before_end = &scan.quiet[..scan.quiet.partition_point(|quiet| quiet.start < stretch.end)];
         let parts = before_end.iter().rev().take_while(|quiet| quiet.end > stretch.start);
-        let lines =
-            parts.flat_map(|quiet| block[quiet.start.max(stretch.start)..quiet.end].rsplit(|&byte| byte == b'\n'));
+        let parts = parts.map(|quiet| &block[quiet.start.max(stretch.start)..quiet.end.min(stretch.end)]);
+        let lines = parts.flat_map(|part| part.rsplit(|&byte| byte == b'\n'));
         // A progress bar is last drawn at the end of its line.
         let drawings = lines.flat_map(|line| line.rsplit(|&byte| byte == b'\r')).take(LINES_BEFORE_SIGN);
         let steps: Vec<&[u8]> = drawings.filter(|line| progress::is_in(line)).take(STEPS_BEFORE_SIGN).collect();
@@ -186,24 +189,30 @@ impl LogFile {
             }
         }
         if steps.len() < STEPS_BEFORE_SIGN {
-            self.recognisers.pass_over(last_line.saturating_sub(self.lines), state);
+            let [first, end] = [stretch.start, stretch.end].map(|at| scan.hits.partition_point(|hit| hit.start < at));
+            self.recognisers.pass_over(last_line.saturating_sub(self.lines + (end - first) as u64), state);
         }
         self.lines = last_line;
     }
 
-    fn take_line(&mut self, bytes: &[u8], has_sign: bool, state: &mut LogState) {
+    /// A line with a sign comes with its wording.
+    fn take_line(&mut self, bytes: &[u8], wording: Option<Wording>, state: &mut LogState) {
         self.lines_to_read = self.lines_to_read.saturating_sub(1);
         if Call::in_line(bytes).is_some() {
             return self.flush(state);
         }
-        if has_sign {
+        if wording.is_some() {
             self.lines_to_read = self.lines_to_read.max(LINES_AFTER_SIGN);
         }
 
         let visible = line::visible(bytes);
         for text in visible.trim_end_matches(['\r', '\n']).split(['\r', '\n']) {
             let width = text.chars().count();
-            for line in line::split(text, self.index) {
+            let lines = line::split(text, self.index);
+            // Of several messages in one line, only one may be a remark.
+            let wording = wording.filter(|_| lines.len() == 1 && !visible.trim_end().contains(['\r', '\n']));
+            for line in lines {
+                let line = Line { wording, ..line };
                 state.roster.note_speaker(&line.speaker);
                 if let Some(message) = self.joiner.take(line, width, &self.name, self.lines) {
                     self.recognise(&message, state);
@@ -219,7 +228,10 @@ impl LogFile {
     }
 
     fn recognise(&mut self, message: &Message, state: &mut LogState) {
-        self.recognisers.take(message, state);
+        let is_remark = self.recognisers.take(message, state);
+        if let Some(wording) = message.wording.filter(|_| is_remark) {
+            self.floods.note_remark(wording);
+        }
         if self.recognisers.is_in_report() {
             self.lines_to_read = self.lines_to_read.max(LINES_AFTER_SIGN);
         }

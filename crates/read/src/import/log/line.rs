@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use hvd_model::Rank;
 use hvd_model::progress::event::LogTime;
 
+use super::floods::Wording;
 use super::pattern::{Found, Pattern};
 
 /// All that is known of the process behind a line. `Roster` turns it into a global rank.
@@ -62,6 +63,8 @@ pub struct Line {
     pub has_hook_prefix: bool,
     /// From a prefix, and so perhaps in another time zone than the text's own.
     pub collected_at: Option<LogTime>,
+    /// Of the whole line, if that has a sign.
+    pub wording: Option<Wording>,
 }
 
 /// With the escape character, or with what is left of it after pasting.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use hvd_model::progress::event::{LogTime, Quote};
 
+use super::floods::Wording;
 use super::line::{self, Line, NCCL_PROCESS, OTHER_WRITERS, Speaker};
 use super::pattern::{Pattern, shortened};
 use super::table::{self, Role};
@@ -34,6 +35,8 @@ pub struct Message {
     pub is_cut: bool,
     pub has_glog_header: bool,
     pub has_hook_prefix: bool,
+    /// Of its first line, if that has a sign.
+    pub wording: Option<Wording>,
     collected_at: Option<LogTime>,
     /// The lines that only may be its rest, with their numbers.
     doubtful: Vec<(u64, String)>,
@@ -51,6 +54,7 @@ impl Message {
             is_cut: false,
             has_glog_header: line.has_glog_header,
             has_hook_prefix: line.has_hook_prefix,
+            wording: line.wording,
             collected_at: line.collected_at,
             doubtful: Vec::new(),
             pieces: 0,

@@ -15,6 +15,7 @@ mod communicators;
 mod counters;
 mod entry;
 mod file;
+mod floods;
 mod line;
 mod message;
 mod pattern;

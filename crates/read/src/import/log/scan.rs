@@ -9,6 +9,7 @@ use hvd_model::limits;
 use memchr::memmem;
 
 use super::calls::{Call, Tally};
+use super::floods::Wording;
 use super::search::Search;
 use super::table::{self, trouble::STEMS};
 
@@ -38,6 +39,7 @@ pub struct Scan {
 pub struct Hit {
     pub start: usize,
     pub lines_before: u64,
+    pub wording: Wording,
 }
 
 impl Scan {
@@ -61,7 +63,8 @@ impl Scan {
             }
 
             scan.take_tallies(&mut tallies);
-            scan.hits.push(Hit { start: line.start, lines_before: scan.newlines });
+            let wording = Wording::of(&block[line.clone()]);
+            scan.hits.push(Hit { start: line.start, lines_before: scan.newlines, wording });
             at = scan.step_over(block, &line);
         }
 

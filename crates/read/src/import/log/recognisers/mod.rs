@@ -38,7 +38,8 @@ pub struct Recognisers {
 }
 
 impl Recognisers {
-    pub fn take(&mut self, message: &Message, state: &mut LogState) {
+    /// Returns whether the message is a mere remark, in the sense of `floods`.
+    pub fn take(&mut self, message: &Message, state: &mut LogState) -> bool {
         let known = table::find(&message.text, &message.words);
         state.is_deduplicated |= message.words.contains("xacrosscluster");
 
@@ -55,9 +56,11 @@ impl Recognisers {
             lines::take(message, known.as_ref(), state, &mut self.outlived);
             is_taken = true;
         }
+        let mut are_remarks = true;
         for (line, known) in lines.iter().zip(&of_lines) {
-            self.take_line(line, known.as_ref(), is_taken, state);
+            are_remarks &= self.take_line(line, known.as_ref(), is_taken, state);
         }
+        are_remarks
     }
 
     /// The first to know a message has it.
@@ -91,12 +94,12 @@ impl Recognisers {
     }
 
     /// `is_taken` says that it is part of a message that has told what it means.
-    fn take_line(&mut self, line: &Message, known: Option<&Known>, is_taken: bool, state: &mut LogState) {
+    fn take_line(&mut self, line: &Message, known: Option<&Known>, is_taken: bool, state: &mut LogState) -> bool {
         let is_sequel =
             self.sequels.take(line, state) || self.stacks.take(line, state) || nccl::take_test_line(line, state);
         let is_notice = !is_taken && self.python.note_context(line);
         if is_sequel || is_notice {
-            return;
+            return false;
         }
 
         let is_routine = known.is_none_or(|known| known.role.weight() <= Role::Start.weight());
@@ -119,6 +122,8 @@ impl Recognisers {
             let is_ordinary = is_ordinary && !self.is_in_report();
             self.outlived.note_ordinary_lines(u64::from(is_ordinary), state);
         }
+        let has_meaning = known.is_some_and(|known| !matches!(known.role, Role::Noise | Role::Report));
+        !has_meaning && !is_taken && !is_progress && !self.is_in_report()
     }
 
     pub fn take_progress(&mut self, line: &Message, state: &mut LogState) {
