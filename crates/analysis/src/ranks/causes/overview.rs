@@ -69,11 +69,16 @@ impl Overview {
     pub fn of(job: &MatchedJob, model: &Model, unchanged: Vec<Nanos>) -> (Self, Vec<NodeId>) {
         let mut totals: BTreeMap<TimeKind, Nanos> = BTreeMap::new();
         let mut host_nodes = Vec::new();
-        let step = model.walk_critical_path(&unchanged, |id, time| {
-            let node = model.graph.node(id);
-            *totals.entry(node.kind).or_default() += node.own.min(time).max(0);
-            host_nodes.extend((node.kind == TimeKind::Host).then_some(id));
-        });
+        let walk = || {
+            model.walk_critical_path(&unchanged, |id, time| {
+                let node = model.graph.node(id);
+                *totals.entry(node.kind).or_default() += node.own.min(time).max(0);
+                host_nodes.extend((node.kind == TimeKind::Host).then_some(id));
+            })
+        };
+        let is_alone = job.is_alone();
+        let (step, longest_kernel) =
+            rayon::join(walk, || if is_alone { kernel_evidence::longest(job, model) } else { None });
         *totals.entry(TimeKind::Unmatched).or_default() +=
             model.unexplained().saturating_mul(model.steps.len() as Nanos);
 
@@ -84,7 +89,6 @@ impl Overview {
         let ranks =
             job.ranks.par_iter().enumerate().map(|(trace, rank)| RankOverview::of(model, trace, rank, stages[trace]));
         let ranks: Vec<RankOverview> = ranks.collect();
-        let is_alone = job.is_alone();
         let overview = Self {
             step,
             critical_path: per_step(totals, model.steps.len(), step),
@@ -95,7 +99,7 @@ impl Overview {
             absent: absent_ranks(job),
             is_one_job: is_one_job(job, model),
             is_alone,
-            longest_kernel: if is_alone { kernel_evidence::longest(job, model) } else { None },
+            longest_kernel,
             is_pipeline: model.is_pipeline,
             has_replicas: job.ranks[0]
                 .trace

@@ -49,9 +49,15 @@ fn matters(cause: &Cause, overview: &Overview) -> bool {
 pub fn run(job: &MatchedJob, model: &Model, overview: &Overview, host_path: &[NodeId]) -> (Vec<Cause>, Nanos) {
     let candidates = Candidates { job, model, overview };
     let can_compare = overview.is_one_job;
-    let (everywhere, mut on_ranks) = rayon::join(
+    let particular = [Candidates::blocking_calls, Candidates::small_collectives, Candidates::slow_span];
+    let (everywhere, (mut on_ranks, particular)) = rayon::join(
         || candidates.everywhere(host_path),
-        || if can_compare { candidates.on_ranks() } else { Vec::new() },
+        || {
+            rayon::join(
+                || if can_compare { candidates.on_ranks() } else { Vec::new() },
+                || particular.par_iter().filter_map(|find| find(&candidates)).collect::<Vec<_>>(),
+            )
+        },
     );
 
     // Hosts that are short of CPU stall by turns, but it is one cause that they all share.
@@ -78,9 +84,8 @@ pub fn run(job: &MatchedJob, model: &Model, overview: &Overview, host_path: &[No
     // What the host is seen to do comes before its time as a whole.
     let (input, everywhere) = everywhere.into_iter().partition(|cause| cause.kind == TimeKind::Input);
     found.try_on_top(input);
-    let particular = [Candidates::blocking_calls, Candidates::small_collectives, Candidates::slow_span];
-    for find in particular.into_iter().filter(|_| !all_starve) {
-        found.try_on_top(Vec::from_iter(find(&candidates)));
+    for cause in particular.into_iter().filter(|_| !all_starve) {
+        found.try_on_top(vec![cause]);
     }
     found.try_on_top(everywhere);
 

@@ -5,6 +5,7 @@ use hvd_model::ranks::RankTrace;
 use hvd_model::ranks::host::{CallKind, RuntimeCall};
 use hvd_model::stats::cursor::Cursor;
 use hvd_model::stats::intervals::{self, Interval};
+use rayon::prelude::*;
 
 use super::host_activity::{busy, input};
 use super::work::Work;
@@ -63,7 +64,7 @@ pub fn of(trace: &RankTrace, works: &[Work]) -> Vec<(Nanos, HostEvent)> {
     events.extend(trace.host.calls.iter().map(|&call| (call.end, HostEvent::CallReturns(call))));
     let unrecorded = waits_for_operations(works).chain(waits_by_polling(trace, works, &busy(trace)));
     events.extend(unrecorded.map(|wait| (wait.end, HostEvent::WaitEnds(wait))));
-    events.sort_by_key(|&(time, event)| (time, event.order_at_one_instant()));
+    events.par_sort_by_key(|&(time, event)| (time, event.order_at_one_instant()));
     events
 }
 
