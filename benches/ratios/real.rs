@@ -1,7 +1,7 @@
 //! Real files, beside an earlier build of this program and beside other tools.
 //!
 //! `TRACES` lists profiler traces or their folders, as `PATH` lists folders; each is repeated to 300 MB, unless it has 100.
-//! `TIMELINES` and `EXPORTS` list Horovod timelines and exports of Nsight Systems, which are taken as they are.
+//! `TIMELINES`, `LOGS` and `EXPORTS` list Horovod timelines, logs and exports of Nsight Systems, which are taken as they are.
 //! `EARLIER` names another `hvd-trace`, and `PEERS_PYTHON` a Python that has some of the other tools.
 
 use std::env;
@@ -34,10 +34,11 @@ fn listed(variable: &str) -> Vec<PathBuf> {
 }
 
 pub fn all(folder: &Path) -> io::Result<()> {
-    let [traces, timelines, exports] = ["TRACES", "TIMELINES", "EXPORTS"].map(listed);
-    if traces.is_empty() && timelines.is_empty() && exports.is_empty() {
-        println!("  not measured: set TRACES, TIMELINES or EXPORTS");
+    let lists = ["TRACES", "TIMELINES", "LOGS", "EXPORTS"].map(listed);
+    if lists.iter().all(Vec::is_empty) {
+        println!("  not measured: set TRACES, TIMELINES, LOGS or EXPORTS");
     }
+    let [traces, timelines, logs, exports] = lists;
 
     for job in traces {
         let short = repeated(&job, BYTES_FOR_PEERS, folder)?;
@@ -49,6 +50,9 @@ pub fn all(folder: &Path) -> io::Result<()> {
         measure(&timeline, &timeline, &TIMELINE_COMMANDS)?;
         compressed(&timeline, folder)?;
         against_peers(&timeline, &TIMELINE_PEERS)?;
+    }
+    for log in logs {
+        measure(&log, &log, &["status"])?;
     }
     for export in exports {
         println!("  {}", export.display());
