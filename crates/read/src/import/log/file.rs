@@ -209,7 +209,7 @@ impl LogFile {
         for text in visible.trim_end_matches(['\r', '\n']).split(['\r', '\n']) {
             let width = text.chars().count();
             let lines = line::split(text, self.index);
-            // Of several messages in one line, only one may be a remark.
+            // A line with several messages is no remark, since another of them may matter.
             let wording = wording.filter(|_| lines.len() == 1 && !visible.trim_end().contains(['\r', '\n']));
             for line in lines {
                 let line = Line { wording, ..line };
