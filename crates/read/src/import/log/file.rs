@@ -6,12 +6,13 @@ use std::sync::Arc;
 use hvd_model::limits;
 
 use super::calls::{Call, Tally};
-use super::floods::{Floods, Wording};
+use super::floods::Floods;
 use super::line::{self, Line};
 use super::message::{Joiner, Message};
 use super::recognisers::{Recognisers, c10d, progress};
 use super::scan::{self, Scan};
 use super::state::LogState;
+use super::wording::Wording;
 
 /// The start of a log is read whole. It tells the job's size and when it began, and may be all of a pasted excerpt,
 /// in which wrapping has split the signs.

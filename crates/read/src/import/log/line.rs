@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use hvd_model::Rank;
 use hvd_model::progress::event::LogTime;
 
-use super::floods::Wording;
 use super::pattern::{Found, Pattern};
+use super::wording::Wording;
 
 /// All that is known of the process behind a line. `Roster` turns it into a global rank.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

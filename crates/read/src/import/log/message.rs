@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use hvd_model::progress::event::{LogTime, Quote};
 
-use super::floods::Wording;
 use super::line::{self, Line, NCCL_PROCESS, OTHER_WRITERS, Speaker};
 use super::pattern::{Pattern, shortened};
 use super::table::{self, Role};
+use super::wording::Wording;
 
 const MOST_PIECES: usize = 24;
 const MOST_QUOTED_BYTES: usize = 600;

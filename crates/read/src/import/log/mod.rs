@@ -27,6 +27,7 @@ mod stalled;
 mod state;
 mod strays;
 mod table;
+mod wording;
 
 use file::LogFile;
 use hvd_model::damage::{Damage, DamageLog};

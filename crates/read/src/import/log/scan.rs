@@ -9,9 +9,9 @@ use hvd_model::limits;
 use memchr::memmem;
 
 use super::calls::{Call, Tally};
-use super::floods::Wording;
 use super::search::Search;
 use super::table::{self, trouble::STEMS};
+use super::wording::Wording;
 
 /// The stems of trouble, and then those phrases of the table that hold none of them.
 static SIGNS: LazyLock<Search> = LazyLock::new(|| {
